@@ -1,0 +1,46 @@
+PREFIX     ?= /usr/local
+BUILD      ?= build
+CFLAGS     ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+VERSION := 0.1.0
+
+LIBRARY_PACKAGES := libdeflate libmd libxxhash libdw libelf yaml-0.1
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+	-Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wundef -Wvla \
+	-Wno-missing-field-initializers
+PFS_CFLAGS = -std=c17 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=35 \
+	-DPROFILEFS_VERSION='"$(VERSION)"' -Iinclude $(WARNINGS) $(PACKAGE_CFLAGS)
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
+	$(shell $(PKG_CONFIG) --silence-errors --cflags fuse3 $(LIBRARY_PACKAGES)))
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -pthread
+PROGRAM_LIBS = $(shell $(PKG_CONFIG) --libs fuse3) -liberty $(LIBRARY_LIBS)
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
+LIBRARY_OBJECTS := $(call objects,decoders/*.c decoders/*/*.c)
+FS_OBJECTS      := $(call objects,fs/store/*.c fs/tree/*.c)
+PROGRAM_OBJECTS := $(call objects,fs/fuse/*.c fs/cli/*.c)
+
+.PHONY: all clean
+all: $(BUILD)/profilefs $(BUILD)/libprofilefs.a
+
+$(BUILD)/decoders/%.o: PFS_CFLAGS += -Idecoders
+$(BUILD)/fs/%.o: PFS_CFLAGS += -Ifs
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(PFS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libprofilefs.a: $(LIBRARY_OBJECTS)
+$(BUILD)/fs.a: $(FS_OBJECTS)
+$(BUILD)/%.a:
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/profilefs: $(PROGRAM_OBJECTS) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $(LDLIBS)
+
+clean:
+	$(RM) -r $(BUILD)
+
+include tests/tests.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

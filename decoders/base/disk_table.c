@@ -1,0 +1,170 @@
+#include "base/disk_table.h"
+
+#include <profilefs/memory.h>
+
+#include <inttypes.h>
+
+enum { BUCKETS_HEADER_SIZE = 16, MIN_ITEM_SIZE = 24 };
+
+bool pfs_disk_table_open(const struct pfs_cursor *file, uint64_t chains_offset,
+			 uint64_t buckets_offset, struct pfs_disk_table *table)
+{
+	struct pfs_cursor cursor = *file;
+	uint64_t num_buckets, num_items;
+	const uint8_t *buckets;
+	if (chains_offset > buckets_offset)
+		return pfs_cursor_reject(&cursor,
+					 "the hash table at 0x%" PRIx64 " precedes its items",
+					 buckets_offset);
+	if (!pfs_cursor_seek(&cursor, "hash table", buckets_offset) ||
+	    !pfs_cursor_u64(&cursor, "hash table", &num_buckets))
+		return false;
+	if (__builtin_popcountll(num_buckets) != 1)
+		return pfs_cursor_reject(
+			&cursor, "the bucket count %" PRIu64 " is not a power of two", num_buckets);
+	if (!pfs_cursor_u64(&cursor, "hash table", &num_items))
+		return false;
+	if (num_items > (buckets_offset - chains_offset) / MIN_ITEM_SIZE)
+		return pfs_cursor_reject(&cursor, "%" PRIu64 " items overrun the hash table",
+					 num_items);
+	if (!pfs_cursor_array(&cursor, "hash table", num_buckets, sizeof(uint64_t), &buckets))
+		return false;
+	*table = (struct pfs_disk_table){
+		.file = cursor.origin,
+		.chains_offset = (size_t)chains_offset,
+		.buckets_offset = (size_t)buckets_offset,
+		.end_offset = pfs_cursor_offset(&cursor),
+		.num_buckets = (size_t)num_buckets,
+		.num_items = (size_t)num_items,
+	};
+	return true;
+}
+
+static size_t bucket_offset(const struct pfs_disk_table *table, uint64_t hash)
+{
+	return table->buckets_offset + BUCKETS_HEADER_SIZE +
+	       (size_t)(hash & (table->num_buckets - 1)) * sizeof(uint64_t);
+}
+
+static struct pfs_cursor chains_of(const struct pfs_disk_table *table, struct pfs_error *err)
+{
+	struct pfs_cursor cursor =
+		pfs_cursor_of((struct pfs_bytes){ table->file, table->buckets_offset }, err);
+	cursor.next = cursor.last = table->file + table->chains_offset;
+	cursor.in_section = true;
+	return cursor;
+}
+
+static inline bool read_item(const struct pfs_disk_table *table, struct pfs_cursor *chain,
+			     struct pfs_disk_item *item)
+{
+	uint64_t key_size = sizeof(uint64_t), data_size;
+	return pfs_cursor_u64(chain, "item's hash", &item->hash) &&
+	       (table->fixed_keys || pfs_cursor_u64(chain, "item's key size", &key_size)) &&
+	       pfs_cursor_u64(chain, "item's data size", &data_size) &&
+	       pfs_cursor_name(chain, "item's key", key_size, &item->key) &&
+	       pfs_cursor_section(chain, "item's data", data_size, &item->data);
+}
+
+bool pfs_disk_table_walk(const struct pfs_disk_table *table, pfs_disk_visitor *visit, void *context,
+			 struct pfs_error *err)
+{
+	struct pfs_cursor chains = chains_of(table, err);
+	size_t num_chains = 0;
+	for (size_t left = table->num_items; left > 0; num_chains++) {
+		const size_t start = pfs_cursor_offset(&chains);
+		uint16_t length;
+		if (!pfs_cursor_u16(&chains, "chain's length", &length))
+			return false;
+		if (length == 0 || length > left)
+			return pfs_cursor_reject(&chains, "a chain of %u items, where %zu are left",
+						 length, left);
+		for (left -= length; length > 0; length--) {
+			const size_t offset = pfs_cursor_offset(&chains);
+			struct pfs_disk_item item;
+			if (!read_item(table, &chains, &item))
+				return false;
+			if (pfs_load64(table->file + bucket_offset(table, item.hash)) != start)
+				return pfs_fail_at(err, PFS_MALFORMED, offset,
+						   "the hash table does not lead to this item");
+			if (!visit(context, &item))
+				return false;
+		}
+	}
+	for (size_t bucket = 0; bucket < table->num_buckets; bucket++)
+		num_chains -= pfs_load64(table->file + bucket_offset(table, bucket)) != 0;
+	return num_chains == 0 || pfs_fail_at(err, PFS_MALFORMED, table->buckets_offset,
+					      "the hash table has more chains than its items fill");
+}
+
+bool pfs_disk_table_find(const struct pfs_disk_table *table, uint64_t hash, pfs_disk_visitor *visit,
+			 void *context, struct pfs_error *err)
+{
+	struct pfs_cursor chain = chains_of(table, err);
+	chain.last = table->file + bucket_offset(table, hash);
+	const uint64_t start = pfs_load64(chain.last);
+	uint16_t length = 0;
+	if (start && (!pfs_cursor_seek(&chain, "chain", start) ||
+		      !pfs_cursor_u16(&chain, "chain's length", &length)))
+		return false;
+	for (; length > 0; length--) {
+		struct pfs_disk_item item;
+		if (!read_item(table, &chain, &item) ||
+		    (item.hash == hash && !visit(context, &item)))
+			return false;
+	}
+	return true;
+}
+
+size_t pfs_disk_table_num_buckets(size_t num_items)
+{
+	size_t num_buckets = 1;
+	while (num_items > 2 && num_buckets <= num_items * 4 / 3)
+		num_buckets *= 2;
+	return num_buckets;
+}
+
+static void rotate_keys_right(struct pfs_keyed *items, size_t count, unsigned bits)
+{
+	for (size_t i = 0; i < count; i++)
+		items[i].key = items[i].key >> (bits % 64) | items[i].key << (-bits % 64);
+}
+
+bool pfs_disk_table_sort(struct pfs_keyed *items, size_t count, size_t num_buckets)
+{
+	const unsigned bucket_bits = (unsigned)__builtin_ctzll(num_buckets);
+	rotate_keys_right(items, count, bucket_bits);
+	const bool sorted = pfs_sort_by_key(items, count);
+	rotate_keys_right(items, count, 64 - bucket_bits);
+	return sorted;
+}
+
+bool pfs_disk_table_write(const struct pfs_keyed *items, size_t count, size_t num_buckets,
+			  pfs_disk_item_writer *write_item, const void *context,
+			  struct pfs_buffer *out, uint64_t *buckets_offset, struct pfs_error *err)
+{
+	const uint64_t mask = num_buckets - 1;
+	PFS_AUTO_FREE uint64_t *buckets = pfs_allocate_zeroed(num_buckets, sizeof(*buckets));
+	if (!buckets)
+		return pfs_fail_memory(err);
+	for (size_t next = 0, end = 0; next < count;) {
+		const uint64_t bucket = items[next].key & mask;
+		while (end < count && (items[end].key & mask) == bucket)
+			end++;
+		if (end - next > UINT16_MAX)
+			return pfs_fail(err, PFS_TOO_BIG, "over %u hashes fall into one bucket",
+					UINT16_MAX);
+		buckets[bucket] = htole64(out->size);
+		pfs_buffer_u16(out, (uint16_t)(end - next));
+		for (; next < end; next++) {
+			pfs_buffer_u64(out, items[next].key);
+			write_item(context, next, out);
+		}
+	}
+	pfs_buffer_pad8(out);
+	*buckets_offset = out->size;
+	pfs_buffer_u64(out, num_buckets);
+	pfs_buffer_u64(out, count);
+	pfs_buffer_append(out, buckets, num_buckets * sizeof(*buckets));
+	return pfs_buffer_check(out, err);
+}

@@ -1,0 +1,49 @@
+#include <profilefs/names.h>
+
+#include <md5.h>
+
+uint64_t pfs_guid(struct pfs_text name)
+{
+	MD5_CTX context;
+	uint8_t digest[MD5_DIGEST_LENGTH];
+	MD5Init(&context);
+	MD5Update(&context, (const uint8_t *)name.data, name.size);
+	MD5Final(digest, &context);
+	return pfs_load64(digest);
+}
+
+struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid)
+{
+	struct pfs_probe probe = pfs_index_probe(&names->index, pfs_hash_word(guid));
+	for (uint32_t at; pfs_probe_next(&probe, &at);)
+		if (names->list.items[at].guid == guid)
+			return names->list.items[at].text;
+	return (struct pfs_text){ 0 };
+}
+
+bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text)
+{
+	if (pfs_names_find(names, guid).data)
+		return true;
+	text.data = pfs_arena_copy(&names->arena, text.data, text.size);
+	if (!text.data || !pfs_index_reserve(&names->index, 1) ||
+	    !pfs_vector_push(&names->list, (struct pfs_name){ guid, text }))
+		return false;
+	pfs_index_insert(&names->index, pfs_hash_word(guid), names->list.count - 1);
+	return true;
+}
+
+bool pfs_names_add_all(struct pfs_names *names, const struct pfs_names *others)
+{
+	for (size_t i = 0; i < others->list.count; i++)
+		if (!pfs_names_add(names, others->list.items[i].guid, others->list.items[i].text))
+			return false;
+	return true;
+}
+
+void pfs_names_deinit(struct pfs_names *names)
+{
+	pfs_vector_deinit(&names->list);
+	pfs_index_deinit(&names->index);
+	pfs_arena_deinit(&names->arena);
+}

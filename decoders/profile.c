@@ -1,0 +1,131 @@
+#include "kind.h"
+
+#include <profilefs/limits.h>
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void pfs_note(struct pfs_buffer *notes, const char *format, ...)
+{
+	char text[640];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	pfs_buffer_printf(notes, "%s\n", text);
+}
+
+void pfs_merge_deinit(struct pfs_merge *merge)
+{
+	pfs_buffer_deinit(&merge->skipped);
+	pfs_buffer_deinit(&merge->notes);
+}
+
+struct pfs_profile *pfs_profile_create(struct pfs_error *err)
+{
+	struct pfs_profile *profile = calloc(1, sizeof(*profile));
+	if (!profile)
+		pfs_fail_memory(err);
+	return profile;
+}
+
+static void destroy_part(struct pfs_profile *profile, size_t kind)
+{
+	if (profile->parts[kind])
+		pfs_kinds[kind]->destroy(PFS_TAKE(profile->parts[kind]));
+}
+
+void pfs_profile_destroy(struct pfs_profile *profile)
+{
+	if (!profile)
+		return;
+	for (size_t kind = 0; kind < PFS_NUM_KINDS; kind++)
+		destroy_part(profile, kind);
+	pfs_names_deinit(&profile->names);
+	free(profile);
+}
+
+void pfs_profile_cleanup(struct pfs_profile **profile)
+{
+	pfs_profile_destroy(*profile);
+}
+
+struct pfs_profile *pfs_profile_decode(struct pfs_bytes bytes,
+				       const struct pfs_read_options *options,
+				       struct pfs_error *err)
+{
+	if (bytes.size > PFS_MAX_INPUT_SIZE) {
+		pfs_fail(err, PFS_TOO_BIG, "the file is over the limit of %" PRIu64 " GiB",
+			 PFS_MAX_INPUT_SIZE >> 30);
+		return NULL;
+	}
+	const struct pfs_format *format = pfs_format_detect(bytes, err);
+	PFS_AUTO(pfs_profile_cleanup)
+	struct pfs_profile *profile = format ? pfs_profile_create(err) : NULL;
+	if (!profile)
+		return NULL;
+	profile->format = format;
+	return format->decode(bytes, options, profile, err) ? PFS_TAKE(profile) : NULL;
+}
+
+/** The kind that says most about the profile: the last. NULL if it has no part. */
+static const struct pfs_kind *main_kind(const struct pfs_profile *profile)
+{
+	for (size_t kind = PFS_NUM_KINDS; kind-- > 0;)
+		if (profile->parts[kind])
+			return pfs_kinds[kind];
+	return NULL;
+}
+
+static bool prepare_parts(struct pfs_profile *profile, const struct pfs_profile *input,
+			  struct pfs_merge *merge, struct pfs_error *err)
+{
+	for (size_t kind = 0; kind < PFS_NUM_KINDS; kind++) {
+		if (!input->parts[kind])
+			continue;
+		if (!profile->parts[kind])
+			profile->parts[kind] = pfs_kinds[kind]->create();
+		if (!profile->parts[kind])
+			return pfs_fail_memory(err);
+		if (!pfs_kinds[kind]->prepare(profile, input, merge, err))
+			return false;
+	}
+	if (!pfs_buffer_check(&merge->skipped, err) || !pfs_buffer_check(&merge->notes, err))
+		return false;
+	return pfs_names_add_all(&profile->names, &input->names) || pfs_fail_memory(err);
+}
+
+bool pfs_profile_merge(struct pfs_profile *profile, const struct pfs_profile *input,
+		       struct pfs_merge *merge, struct pfs_error *err)
+{
+	const struct pfs_kind *held = main_kind(profile), *incoming = main_kind(input);
+	if (held && incoming && held->container != incoming->container)
+		return pfs_fail(err, PFS_INCOMPATIBLE, "%s cannot be merged into %s",
+				incoming->description, held->description);
+
+	const struct pfs_profile before = *profile;
+	const bool prepared = prepare_parts(profile, input, merge, err);
+	for (size_t kind = 0; kind < PFS_NUM_KINDS; kind++) {
+		if (prepared && input->parts[kind])
+			pfs_kinds[kind]->apply(profile, input, merge);
+		else if (!before.parts[kind])
+			destroy_part(profile, kind);
+	}
+	return prepared;
+}
+
+void pfs_profile_mark_stored(struct pfs_profile *profile, const struct pfs_write_options *options)
+{
+	for (size_t kind = 0; kind < PFS_NUM_KINDS; kind++)
+		if (profile->parts[kind])
+			pfs_kinds[kind]->mark_stored(profile, options);
+}
+
+bool pfs_profile_encode(const struct pfs_profile *profile, const struct pfs_write_options *options,
+			struct pfs_buffer *out, struct pfs_buffer *notes, struct pfs_error *err)
+{
+	const struct pfs_kind *kind = main_kind(profile);
+	const struct pfs_kind *container = pfs_kinds[kind ? kind->container : PFS_INSTR];
+	return container->encode(profile, options, out, notes, err) && pfs_buffer_check(out, err);
+}

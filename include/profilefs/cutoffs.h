@@ -1,0 +1,33 @@
+/** The hot thresholds that LLVM's and GCC's summaries share. */
+#ifndef PROFILEFS_CUTOFFS_H
+#define PROFILEFS_CUTOFFS_H
+
+#include <profilefs/memory.h>
+
+#define PFS_NUM_CUTOFFS 16
+
+/** The `num_counts` counts of at least `min_count` make up `millionths` of the total. */
+struct pfs_cutoff {
+	uint64_t millionths;
+	uint64_t min_count;
+	uint64_t num_counts;
+};
+
+/** Collects counts. A zeroed struct is empty. */
+struct pfs_counts {
+	PFS_VECTOR(uint64_t) non_zero;
+	bool failed;
+};
+
+static inline void pfs_counts_add(struct pfs_counts *counts, uint64_t count)
+{
+	if (count && !pfs_vector_push(&counts->non_zero, count))
+		counts->failed = true;
+}
+
+/** False if memory ran out, here or while collecting. */
+bool pfs_counts_cutoffs(const struct pfs_counts *counts,
+			struct pfs_cutoff cutoffs[PFS_NUM_CUTOFFS]);
+void pfs_counts_deinit(struct pfs_counts *counts);
+
+#endif

@@ -1,0 +1,16 @@
+/** Input past these limits is refused with PFS_TOO_BIG. docs/formats.md lists them for users. */
+#ifndef PROFILEFS_LIMITS_H
+#define PROFILEFS_LIMITS_H
+
+#include <stdint.h>
+
+/** One profile. Real raw files reach 1 GB; a stream of concatenated ones has no limit. */
+#define PFS_MAX_INPUT_SIZE (UINT64_C(16) << 30)
+/** One compressed section, once inflated. */
+#define PFS_MAX_INFLATED_SIZE (UINT64_C(4) << 30)
+/** One name. C++ and Rust templates reach some hundred kilobytes. */
+#define PFS_MAX_NAME_SIZE (UINT32_C(16) << 20)
+/** Levels of inlining or nesting. Real inline trees reach 35. */
+#define PFS_MAX_NESTING 1000
+
+#endif

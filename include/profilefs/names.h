@@ -1,0 +1,29 @@
+/** Names, interned by LLVM's name hash (the GUID). A zeroed table is empty. */
+#ifndef PROFILEFS_NAMES_H
+#define PROFILEFS_NAMES_H
+
+#include <profilefs/index.h>
+#include <profilefs/memory.h>
+
+struct pfs_name {
+	uint64_t guid;
+	struct pfs_text text;
+};
+
+struct pfs_names {
+	PFS_VECTOR(struct pfs_name) list; /**< In the order of arrival. */
+	struct pfs_index index;
+	struct pfs_arena arena;
+};
+
+/** The first 8 bytes of the name's MD5, little-endian. */
+uint64_t pfs_guid(struct pfs_text name);
+
+/** The name with this GUID; its `data` is NULL if there is none. */
+struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid);
+/** Adds a copy of the name, unless the GUID is known. False if memory ran out. */
+bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text);
+bool pfs_names_add_all(struct pfs_names *names, const struct pfs_names *others);
+void pfs_names_deinit(struct pfs_names *names);
+
+#endif

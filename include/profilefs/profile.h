@@ -1,0 +1,132 @@
+/**
+ * Profiles of any format: decode, merge, encode.
+ *
+ * A profile is a set of parts, one for each kind of data that it holds. Decoding gives a profile
+ * that borrows the input's bytes. Merging adds such profiles to one from pfs_profile_create(),
+ * which owns all its memory. The library never prints or exits. Calls on different profiles may
+ * run on different threads.
+ */
+#ifndef PROFILEFS_PROFILE_H
+#define PROFILEFS_PROFILE_H
+
+#include <profilefs/buffer.h>
+#include <profilefs/names.h>
+
+enum pfs_kind_id { PFS_INSTR, PFS_MEMPROF, PFS_SAMPLE, PFS_NUM_KINDS };
+
+struct pfs_binaries;
+struct pfs_profile;
+
+struct pfs_read_options {
+	/** From --profiled-binary, or NULL. */
+	struct pfs_binaries *binaries;
+	/** For viewing: leave the records of an indexed file to be read from its bytes on demand.
+	 */
+	bool lazy;
+};
+
+/** One way to store a profile. */
+struct pfs_format {
+	const char *name;
+	/** A mounted file of this format takes its merges in place. */
+	bool rewritable;
+	/** Must be merged and encoded before it can be shown: its records repeat or lack names. */
+	bool needs_indexing;
+	/** Text: a file cut short may still parse. */
+	bool textual;
+	/** Judges by the first bytes or the first line. */
+	bool (*recognize)(struct pfs_bytes bytes);
+	/** Fills an empty profile. After a failure the caller destroys whatever was built. */
+	bool (*decode)(struct pfs_bytes bytes, const struct pfs_read_options *options,
+		       struct pfs_profile *profile, struct pfs_error *err);
+};
+
+struct pfs_profile {
+	const struct pfs_format *format; /**< NULL unless it was decoded. */
+	unsigned version;		 /**< Of the format; 0 if it has none. */
+	void *parts[PFS_NUM_KINDS];	 /**< struct pfs_instr, pfs_memprof, pfs_sample, or NULL. */
+	/** Names that inputs gave to GUIDs, for outputs that store only the GUIDs. */
+	struct pfs_names names;
+};
+
+enum pfs_encoding {
+	PFS_AS_INPUTS, /**< The stored file's format, or else the best one for the inputs. */
+	PFS_AS_TEXT,
+	PFS_AS_BINARY,
+	PFS_AS_EXTBINARY,
+	PFS_AS_GCOV,
+};
+
+/** What to write. A zeroed struct gives the defaults. */
+struct pfs_write_options {
+	enum pfs_encoding encoding;
+	unsigned llvm; /**< Write what this release reads; 0 follows the inputs. */
+	bool sparse;
+	/** A conversion: leave out what the format cannot hold, and say so, instead of refusing. */
+	bool may_omit;
+	/** If set, only functions that it accepts are written. Hashed names are in decimal. */
+	bool (*keep_function)(const void *filter, struct pfs_text name);
+	const void *filter;
+
+	uint64_t max_traces;	   /**< 0 is LLVM's default. */
+	uint64_t max_trace_length; /**< 0 is LLVM's default. */
+
+	bool has_memprof_version;
+	unsigned memprof_version;
+
+	bool use_md5;
+	bool compress;
+	bool drop_symbol_list;
+	unsigned gcov_version; /**< 704, 1, 2 or 3; 0 follows the inputs. */
+};
+
+/** Remarks for the user, each on a line of its own. */
+void pfs_note(struct pfs_buffer *notes, const char *format, ...) PFS_PRINTF(2, 3);
+
+/** One input's merge: the request, then what came of it. */
+struct pfs_merge {
+	uint64_t weight;
+	bool strict; /**< Refuse the input instead of skipping records. */
+	const struct pfs_write_options *output;
+
+	uint64_t num_functions; /**< In the input. */
+	uint64_t total;		/**< Of the input's counts, unweighted. */
+	uint64_t num_skipped;
+	struct pfs_buffer skipped; /**< The skipped records, as a text profile. */
+	struct pfs_buffer notes;
+};
+
+void pfs_merge_deinit(struct pfs_merge *merge);
+
+/** An empty profile to merge into, or NULL. */
+struct pfs_profile *pfs_profile_create(struct pfs_error *err);
+void pfs_profile_destroy(struct pfs_profile *profile);
+/** For PFS_AUTO. */
+void pfs_profile_cleanup(struct pfs_profile **profile);
+
+/**
+ * The format that these first bytes of a file belong to. If there is none, returns NULL and
+ * says what the file is instead.
+ */
+const struct pfs_format *pfs_format_detect(struct pfs_bytes bytes, struct pfs_error *err);
+
+/** Decodes a whole file. The result borrows `bytes`, which must outlive it. NULL on failure. */
+struct pfs_profile *pfs_profile_decode(struct pfs_bytes bytes,
+				       const struct pfs_read_options *options,
+				       struct pfs_error *err);
+
+/**
+ * Adds `input` to `profile`, whole or not at all, even if memory runs out. Refuses an input that
+ * `merge->output` could not hold. The input may be destroyed afterwards.
+ */
+bool pfs_profile_merge(struct pfs_profile *profile, const struct pfs_profile *input,
+		       struct pfs_merge *merge, struct pfs_error *err);
+
+/** Declares that a file holds this profile, so that later merges keep its format and version. */
+void pfs_profile_mark_stored(struct pfs_profile *profile, const struct pfs_write_options *options);
+
+/** Writes the profile into the empty buffer `out`. The same merges give the same bytes. */
+bool pfs_profile_encode(const struct pfs_profile *profile, const struct pfs_write_options *options,
+			struct pfs_buffer *out, struct pfs_buffer *notes, struct pfs_error *err);
+
+#endif
