@@ -5,3 +5,26 @@ UNIT_SUPPORT := $(filter-out $(UNIT_TESTS:=.o),$(call objects,tests/unit/*.c))
 $(BUILD)/tests/%.o: PFS_CFLAGS += -Idecoders -Ifs
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROGRAM_LIBS) $(LDLIBS)
+
+# TESTS picks some by name, as in `make test TESTS=mount/`.
+.PHONY: test
+test: all $(UNIT_TESTS)
+	BUILD=$(BUILD) tests/run $(TESTS)
+
+CLANG_FORMAT ?= clang-format-14
+CLANG_TIDY   ?= clang-tidy-14
+# The programs in tests/data are fixtures, whose lines and columns are recorded in profiles.
+C_FILES = $(shell find decoders fs include tests -name '*.[ch]' -not -path 'tests/data/*')
+SHELL_FILES = $(wildcard .ci/run) $(shell grep -rlIE '^\#(!/bin/(ba)?sh| shellcheck shell)' fs tests)
+TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint lint-format lint-shell format $(TIDY_TARGETS)
+lint: lint-format lint-shell $(TIDY_TARGETS)
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+lint-shell:
+	@shellcheck --external-sources $(SHELL_FILES)
+$(TIDY_TARGETS): tidy/%:
+	@$(CLANG_TIDY) --quiet $* -- $(PFS_CFLAGS) -Idecoders -Ifs -fno-caret-diagnostics
+format:
+	@$(CLANG_FORMAT) -i $(C_FILES)
