@@ -28,3 +28,12 @@ $(TIDY_TARGETS): tidy/%:
 	@$(CLANG_TIDY) --quiet $* -- $(PFS_CFLAGS) -Idecoders -Ifs -fno-caret-diagnostics
 format:
 	@$(CLANG_FORMAT) -i $(C_FILES)
+
+GENERATOR := $(BUILD)/tests/bench/generate
+$(GENERATOR): $(call objects,tests/bench/*.c) $(BUILD)/libprofilefs.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm $(LIBRARY_LIBS) $(LDLIBS)
+
+# tests/bench/run explains ROWS, SCALE, RUNS and LLVM.
+.PHONY: bench
+bench: all $(GENERATOR)
+	@BUILD=$(BUILD) tests/bench/run
