@@ -11,7 +11,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wno-missing-field-initializers
 PFS_CFLAGS = -std=c17 -pthread -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DFUSE_USE_VERSION=35 \
 	-DPROFILEFS_VERSION='"$(VERSION)"' -Iinclude $(WARNINGS) $(PACKAGE_CFLAGS)
-PACKAGE_CFLAGS := $(patsubst -I%,-isystem %, \
+# Not :=, because `make deps` may install the packages after this file is read.
+PACKAGE_CFLAGS = $(patsubst -I%,-isystem %, \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags fuse3 $(LIBRARY_PACKAGES)))
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARY_PACKAGES)) -pthread
 PROGRAM_LIBS = $(shell $(PKG_CONFIG) --libs fuse3) -liberty $(LIBRARY_LIBS)
@@ -21,12 +22,15 @@ LIBRARY_OBJECTS := $(call objects,decoders/*.c decoders/*/*.c)
 FS_OBJECTS      := $(call objects,fs/store/*.c fs/tree/*.c)
 PROGRAM_OBJECTS := $(call objects,fs/fuse/*.c fs/cli/*.c)
 
-.PHONY: all clean
+# In `make -j deps test`, nothing else starts until the packages are there.
+DEPS_FIRST := $(filter deps deps-all,$(MAKECMDGOALS))
+
+.PHONY: all demo clean
 all: $(BUILD)/profilefs $(BUILD)/libprofilefs.a
 
 $(BUILD)/decoders/%.o: PFS_CFLAGS += -Idecoders
 $(BUILD)/fs/%.o: PFS_CFLAGS += -Ifs
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(DEPS_FIRST)
 	@mkdir -p $(@D)
 	$(CC) $(PFS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -39,8 +43,11 @@ $(BUILD)/%.a:
 $(BUILD)/profilefs: $(PROGRAM_OBJECTS) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROGRAM_LIBS) $(LDLIBS)
 
+demo: all
+	@PATH="$(abspath $(BUILD)):$$PATH" docs/example/demo
+
 clean:
 	$(RM) -r $(BUILD)
 
-include tests/tests.mk
+include fs/install/install.mk tests/tests.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)

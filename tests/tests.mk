@@ -6,7 +6,7 @@ $(BUILD)/tests/%.o: PFS_CFLAGS += -Idecoders -Ifs
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROGRAM_LIBS) $(LDLIBS)
 
-# TESTS picks some by name, as in `make test TESTS=mount/`.
+# TESTS picks some by name, as in `make test TESTS=mount/`; tests/run explains.
 .PHONY: test
 test: all $(UNIT_TESTS)
 	BUILD=$(BUILD) tests/run $(TESTS)
@@ -14,12 +14,14 @@ test: all $(UNIT_TESTS)
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY   ?= clang-tidy-14
 # The programs in tests/data are fixtures, whose lines and columns are recorded in profiles.
-C_FILES = $(shell find decoders fs include tests -name '*.[ch]' -not -path 'tests/data/*')
-SHELL_FILES = $(wildcard .ci/run) $(shell grep -rlIE '^\#(!/bin/(ba)?sh| shellcheck shell)' fs tests)
+C_FILES = $(shell find decoders docs fs include tests -name '*.[ch]' -not -path 'tests/data/*')
+SHELL_FILES = $(shell grep -rlIE '^\#(!/bin/(ba)?sh| shellcheck shell)' \
+	.ci docs fs tests --exclude='*.md')
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint lint-format lint-shell format $(TIDY_TARGETS)
 lint: lint-format lint-shell $(TIDY_TARGETS)
+lint-format lint-shell format $(TIDY_TARGETS): | $(DEPS_FIRST)
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 lint-shell:

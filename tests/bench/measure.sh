@@ -52,16 +52,23 @@ reference() {
 	REFERENCE=$(best "$@")
 }
 
+# reference_threaded ATTEMPT...: the faster of THREADS=2 and THREADS=1.
+reference_threaded() {
+	REFERENCE=$(for THREADS in 2 1; do best "$@"; done | fastest)
+}
+
+llvm_merge() {
+	clock "$PROFDATA" merge -j="$THREADS" "$@"
+}
+
 # reference_merge ARGUMENT...: llvm-profdata at its faster thread count, into ./theirs.
 # Several rows are compared with the same merge, which is measured once.
 reference_merge() {
-	local kept threads
+	local kept
 	kept=../merge-$(md5sum <<<"$*" | cut -c-32)
 	if [[ ! -e $kept.time ]]; then
-		for threads in 2 1; do
-			best clock "$PROFDATA" merge -j=$threads -o "$kept" "$@"
-		done | fastest >measured
-		mv measured "$kept.time"
+		reference_threaded llvm_merge -o "$kept" "$@"
+		echo "$REFERENCE" >"$kept.time"
 	fi
 	REFERENCE=$(<"$kept.time")
 	ln -sf "$kept" theirs

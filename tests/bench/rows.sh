@@ -138,8 +138,8 @@ copying_all() {
 # Running programs
 
 run_into_files() {
-	LLVM_PROFILE_FILE=raw/$1.profraw "${@:3}"
-	"$PROFDATA" merge -j="$2" raw -o theirs
+	LLVM_PROFILE_FILE=raw/$1.profraw "${@:2}"
+	"$PROFDATA" merge -j="$THREADS" raw -o theirs
 }
 
 run_without_us() {
@@ -148,11 +148,9 @@ run_without_us() {
 }
 
 running() {
-	local threads suite=(xargs -a arguments -n 1 -P 2 "$(input program.exe)")
+	local suite=(xargs -a arguments -n 1 -P 2 "$(input program.exe)")
 	seq 200 >arguments
-	REFERENCE=$(for threads in 1 2; do
-		best run_without_us "$1" $threads "${suite[@]}"
-	done | fastest)
+	reference_threaded run_without_us "$1" "${suite[@]}"
 	rm -r raw
 	ours clock profilefs run -o ours -- "${suite[@]}"
 	same_profile instr ours theirs
