@@ -158,7 +158,7 @@ find_toolchains
 
 # need_llvm [OLDEST]: sets LLVM to the newest complete release, and CLANG, CLANGXX, LLVM_PROFDATA
 # and LLVM_COV to its programs.
-# shellcheck disable=SC2034,SC2120 # The tests use the variables and pass the argument.
+# shellcheck disable=SC2034 # The tests use the variables.
 need_llvm() {
 	((${#LLVMS[@]} && LLVMS[-1] >= ${1:-0})) ||
 		skip "needs clang, llvm-profdata and llvm-cov${1:+ $1 or newer}"

@@ -25,7 +25,7 @@ lint-format lint-shell format $(TIDY_TARGETS): | $(DEPS_FIRST)
 lint-format:
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 lint-shell:
-	@shellcheck --external-sources $(SHELL_FILES)
+	@shellcheck $(SHELL_FILES)
 $(TIDY_TARGETS): tidy/%:
 	@$(CLANG_TIDY) --quiet $* -- $(PFS_CFLAGS) -Idecoders -Ifs -fno-caret-diagnostics
 format:

@@ -10,7 +10,7 @@ INSTALLED_MANUAL     = $(DESTDIR)$(MANDIR)/man1/profilefs.1
 INSTALLED_COMPLETION = $(DESTDIR)$(COMPLETIONDIR)/profilefs
 
 DIST_FILES = Makefile LICENSE $(wildcard *.md) decoders docs fs include tests \
-	.ci .clang-format .clang-tidy $(wildcard .gitattributes) .gitignore
+	.ci .clang-format .clang-tidy .shellcheckrc $(wildcard .gitattributes) .gitignore
 
 .PHONY: deps deps-all install uninstall dist deb
 

@@ -54,7 +54,10 @@ reference() {
 
 # reference_threaded ATTEMPT...: the faster of THREADS=2 and THREADS=1.
 reference_threaded() {
-	REFERENCE=$(for THREADS in 2 1; do best "$@"; done | fastest)
+	for THREADS in 2 1; do
+		best "$@"
+	done >measurements
+	REFERENCE=$(fastest <measurements)
 }
 
 llvm_merge() {
