@@ -87,6 +87,8 @@ void pfs_note(struct pfs_buffer *notes, const char *format, ...) PFS_PRINTF(2, 3
 struct pfs_merge {
 	uint64_t weight;
 	bool strict; /**< Refuse the input instead of skipping records. */
+	/** The first input, and the file to be rewritten: the output takes over its layout. */
+	bool is_stored_file;
 	const struct pfs_write_options *output;
 
 	uint64_t num_functions; /**< In the input. */
