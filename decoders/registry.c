@@ -1,10 +1,16 @@
 /* The formats and kinds that there are. A new one is a new row here. */
 #include "kind.h"
+#include "sample/sample.h"
 
 const struct pfs_format *const pfs_formats[] = {
+	&pfs_sample_extensible_format,
+	&pfs_sample_raw_format,
+	&pfs_sample_compact_format,
+	&pfs_sample_gcov_format,
+	&pfs_sample_text_format,
 	NULL,
 };
 
 const struct pfs_kind *const pfs_kinds[PFS_NUM_KINDS] = {
-	NULL,
+	[PFS_SAMPLE] = &pfs_sample_kind,
 };
