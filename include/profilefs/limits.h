@@ -12,5 +12,7 @@
 #define PFS_MAX_NAME_SIZE (UINT32_C(16) << 20)
 /** Levels of inlining or nesting. Real inline trees reach 35. */
 #define PFS_MAX_NESTING 1000
+/** Frames of one MemProf stack. The runtime records at most 256 addresses. */
+#define PFS_MAX_STACK_DEPTH 10000
 
 #endif

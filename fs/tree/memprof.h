@@ -1,0 +1,23 @@
+/** The presenter of heap profiles: what its two files share. */
+#ifndef FS_TREE_MEMPROF_H
+#define FS_TREE_MEMPROF_H
+
+#include "tree/presenter.h"
+
+#include <profilefs/memprof.h>
+
+struct heap_view {
+	const struct pfs_profile *profile;
+	const struct pfs_memprof *memprof;
+	struct pfs_memprof_outline outline;
+	/** For each allocation site, whether it is the copy of its context that totals count. */
+	bool *counted;
+};
+
+extern const struct presenter memprof_presenter;
+
+void memprof_summary(const void *state, struct rows *rows);
+void memprof_overlap(const void *state, const void *baseline, struct rows *rows);
+void memprof_data_access_table(const void *state, struct rows *rows);
+
+#endif
