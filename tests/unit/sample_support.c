@@ -1,0 +1,164 @@
+#include "sample_support.h"
+
+#include <stdio.h>
+
+const struct pfs_write_options sample_as_mounted = { 0 };
+const struct pfs_write_options sample_as_text = { .encoding = PFS_AS_TEXT, .may_omit = true };
+
+static PFS_VECTOR(void *) blocks;
+static PFS_VECTOR(struct pfs_profile *) profiles;
+
+int sample_test_teardown(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < profiles.count; i++)
+		pfs_profile_destroy(profiles.items[i]);
+	for (size_t i = 0; i < blocks.count; i++)
+		free(blocks.items[i]);
+	pfs_vector_deinit(&profiles);
+	pfs_vector_deinit(&blocks);
+	return 0;
+}
+
+static void *keep_block(void *block)
+{
+	if (!block || !pfs_vector_push(&blocks, block))
+		abort();
+	return block;
+}
+
+static struct pfs_profile *keep_profile(struct pfs_profile *profile)
+{
+	if (!pfs_vector_push(&profiles, profile))
+		abort();
+	return profile;
+}
+
+struct pfs_bytes sample_bytes(const void *data, size_t size)
+{
+	uint8_t *copy = keep_block(pfs_allocate(size, 1));
+	return (struct pfs_bytes){ size ? memcpy(copy, data, size) : copy, size };
+}
+
+struct pfs_bytes sample_source(const char *text)
+{
+	return sample_bytes(text, strlen(text));
+}
+
+struct pfs_bytes sample_adopt(struct pfs_buffer *buffer)
+{
+	assert_false(buffer->failed);
+	const struct pfs_bytes bytes = sample_bytes(buffer->data, buffer->size);
+	pfs_buffer_deinit(buffer);
+	return bytes;
+}
+
+const char *sample_string(struct pfs_bytes bytes)
+{
+	return keep_block(strndup((const char *)bytes.data, bytes.size));
+}
+
+struct pfs_bytes sample_fixture(const char *name)
+{
+	char path[4096];
+	const char *data = getenv("DATA");
+	snprintf(path, sizeof(path), "%s/sample/%s", data ? data : "tests/data", name);
+	FILE *file = fopen(path, "rb");
+	if (!file)
+		fail_msg("cannot open %s", path);
+	uint8_t content[1 << 14];
+	const size_t size = fread(content, 1, sizeof(content), file);
+	assert_true(feof(file));
+	fclose(file);
+	return sample_bytes(content, size);
+}
+
+struct pfs_profile *sample_try_decode(struct pfs_bytes bytes, struct pfs_error *err)
+{
+	return keep_profile(pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, err));
+}
+
+struct pfs_profile *sample_decode(struct pfs_bytes bytes)
+{
+	struct pfs_error err;
+	struct pfs_profile *profile = sample_try_decode(bytes, &err);
+	if (!profile)
+		fail_msg("%s", err.message);
+	return profile;
+}
+
+struct pfs_profile *sample_new(void)
+{
+	struct pfs_error err;
+	return keep_profile(pfs_profile_create(&err));
+}
+
+struct pfs_profile *sample_mount(struct pfs_bytes bytes)
+{
+	struct pfs_profile *sum = sample_new();
+	const struct pfs_merge merge = { .is_stored_file = true };
+	assert_true(sample_try_merge(sum, sample_decode(bytes), merge).merged);
+	pfs_profile_mark_stored(sum, &sample_as_mounted);
+	return sum;
+}
+
+struct sample_outcome sample_try_merge(struct pfs_profile *sum, const struct pfs_profile *input,
+				       struct pfs_merge merge)
+{
+	merge.weight = merge.weight ? merge.weight : 1;
+	merge.output = merge.output ? merge.output : &sample_as_mounted;
+	struct sample_outcome outcome = { 0 };
+	outcome.merged = pfs_profile_merge(sum, input, &merge, &outcome.err);
+	outcome.num_skipped = merge.num_skipped;
+	outcome.skipped = sample_string(sample_adopt(&merge.skipped));
+	outcome.notes = sample_string(sample_adopt(&merge.notes));
+	return outcome;
+}
+
+struct sample_outcome sample_add(struct pfs_profile *sum, struct pfs_bytes bytes)
+{
+	const struct sample_outcome outcome =
+		sample_try_merge(sum, sample_decode(bytes), (struct pfs_merge){ 0 });
+	if (!outcome.merged)
+		fail_msg("%s", outcome.err.message);
+	return outcome;
+}
+
+struct pfs_bytes sample_write(const struct pfs_profile *profile,
+			      const struct pfs_write_options *options, const char **notes)
+{
+	struct pfs_buffer out = { 0 }, remarks = { 0 };
+	struct pfs_error err;
+	if (!pfs_profile_encode(profile, options, &out, &remarks, &err))
+		fail_msg("%s", err.message);
+	const char *text = sample_string(sample_adopt(&remarks));
+	if (notes)
+		*notes = text;
+	return sample_adopt(&out);
+}
+
+const char *sample_text(const struct pfs_profile *profile)
+{
+	return sample_string(sample_write(profile, &sample_as_text, NULL));
+}
+
+void sample_assert_contains(const char *text, const char *part)
+{
+	if (!strstr(text, part))
+		fail_msg("expected '%s' in '%s'", part, text);
+}
+
+void sample_assert_same(struct pfs_bytes a, struct pfs_bytes b)
+{
+	assert_int_equal(a.size, b.size);
+	assert_memory_equal(a.data, b.data, a.size);
+}
+
+struct pfs_error sample_assert_refused(struct pfs_bytes bytes, enum pfs_code code, const char *part)
+{
+	struct pfs_error err;
+	assert_null(sample_try_decode(bytes, &err));
+	sample_assert_contains(err.message, part);
+	assert_int_equal(err.code, code);
+	return err;
+}
