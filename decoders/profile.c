@@ -20,6 +20,7 @@ void pfs_merge_deinit(struct pfs_merge *merge)
 {
 	pfs_buffer_deinit(&merge->skipped);
 	pfs_buffer_deinit(&merge->notes);
+	pfs_buffer_deinit(&merge->remarks);
 }
 
 struct pfs_profile *pfs_profile_create(struct pfs_error *err)
@@ -66,6 +67,7 @@ struct pfs_profile *pfs_profile_decode(struct pfs_bytes bytes,
 	if (!profile)
 		return NULL;
 	profile->format = format;
+	profile->may_be_cut = format->textual;
 	return format->decode(bytes, options, profile, err) ? PFS_TAKE(profile) : NULL;
 }
 
@@ -76,6 +78,11 @@ static const struct pfs_kind *main_kind(const struct pfs_profile *profile)
 		if (profile->parts[kind])
 			return pfs_kinds[kind];
 	return NULL;
+}
+
+bool pfs_profile_is_blank(const struct pfs_profile *profile)
+{
+	return main_kind(profile) == NULL;
 }
 
 static bool prepare_parts(struct pfs_profile *profile, const struct pfs_profile *input,
@@ -103,6 +110,11 @@ bool pfs_profile_merge(struct pfs_profile *profile, const struct pfs_profile *in
 	if (held && incoming && held->container != incoming->container)
 		return pfs_fail(err, PFS_INCOMPATIBLE, "%s cannot be merged into %s",
 				incoming->description, held->description);
+
+	if (input->unmergeable && !merge->for_viewing)
+		return pfs_fail(err, PFS_UNSUPPORTED,
+				"it holds %s, which can be shown but not merged",
+				input->unmergeable);
 
 	const struct pfs_profile before = *profile;
 	const bool prepared = prepare_parts(profile, input, merge, err);

@@ -34,6 +34,13 @@ bool pfs_cursor_long_uleb(struct pfs_cursor *cursor, const char *what, uint64_t 
 	return false;
 }
 
+bool pfs_cursor_skip_zeros(struct pfs_cursor *cursor)
+{
+	while (cursor->next < cursor->end && *cursor->next == 0)
+		cursor->next++;
+	return cursor->next < cursor->end;
+}
+
 bool pfs_cursor_seek(struct pfs_cursor *cursor, const char *what, uint64_t offset)
 {
 	if (offset <= (size_t)(cursor->end - cursor->origin)) {

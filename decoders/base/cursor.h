@@ -131,6 +131,9 @@ static inline bool pfs_cursor_section(struct pfs_cursor *cursor, const char *wha
 	return true;
 }
 
+/** Skips padding, and tells whether anything follows it. */
+bool pfs_cursor_skip_zeros(struct pfs_cursor *cursor);
+
 /** Moves to an offset from the origin. */
 bool pfs_cursor_seek(struct pfs_cursor *cursor, const char *what, uint64_t offset);
 

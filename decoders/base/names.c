@@ -12,13 +12,19 @@ uint64_t pfs_guid(struct pfs_text name)
 	return pfs_load64(digest);
 }
 
-struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid)
+size_t pfs_names_position(const struct pfs_names *names, uint64_t guid)
 {
 	struct pfs_probe probe = pfs_index_probe(&names->index, pfs_hash_word(guid));
 	for (uint32_t at; pfs_probe_next(&probe, &at);)
 		if (names->list.items[at].guid == guid)
-			return names->list.items[at].text;
-	return (struct pfs_text){ 0 };
+			return at;
+	return SIZE_MAX;
+}
+
+struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid)
+{
+	const size_t at = pfs_names_position(names, guid);
+	return at == SIZE_MAX ? (struct pfs_text){ 0 } : names->list.items[at].text;
 }
 
 bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text)
@@ -31,6 +37,13 @@ bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text)
 		return false;
 	pfs_index_insert(&names->index, pfs_hash_word(guid), names->list.count - 1);
 	return true;
+}
+
+bool pfs_names_reserve_for(struct pfs_names *names, const struct pfs_names *others)
+{
+	return pfs_vector_reserve(&names->list, others->list.count) &&
+	       pfs_index_reserve(&names->index, others->list.count) &&
+	       pfs_arena_reserve(&names->arena, others->arena.allocated - others->arena.left);
 }
 
 bool pfs_names_add_all(struct pfs_names *names, const struct pfs_names *others)

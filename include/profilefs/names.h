@@ -19,10 +19,14 @@ struct pfs_names {
 /** The first 8 bytes of the name's MD5, little-endian. */
 uint64_t pfs_guid(struct pfs_text name);
 
+/** Where in `list` the name with this GUID is, or SIZE_MAX. */
+size_t pfs_names_position(const struct pfs_names *names, uint64_t guid);
 /** The name with this GUID; its `data` is NULL if there is none. */
 struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid);
 /** Adds a copy of the name, unless the GUID is known. False if memory ran out. */
 bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text);
+/** After this succeeds, adding all of `others` cannot fail. */
+bool pfs_names_reserve_for(struct pfs_names *names, const struct pfs_names *others);
 bool pfs_names_add_all(struct pfs_names *names, const struct pfs_names *others);
 void pfs_names_deinit(struct pfs_names *names);
 

@@ -36,9 +36,20 @@ struct pfs_format {
 	bool textual;
 	/** Judges by the first bytes or the first line. */
 	bool (*recognize)(struct pfs_bytes bytes);
+	/**
+	 * For a format whose files are often concatenated: the size of the whole profiles at the
+	 * start of `bytes` that the start of another follows. May be NULL.
+	 */
+	size_t (*whole_prefix)(struct pfs_bytes bytes);
 	/** Fills an empty profile. After a failure the caller destroys whatever was built. */
 	bool (*decode)(struct pfs_bytes bytes, const struct pfs_read_options *options,
 		       struct pfs_profile *profile, struct pfs_error *err);
+	/**
+	 * For a format whose files a running program updates in place: leaves in `profile` only
+	 * what was counted since `earlier`, a decoded earlier state of the same file. May be NULL.
+	 */
+	bool (*subtract)(struct pfs_profile *profile, const struct pfs_profile *earlier,
+			 struct pfs_error *err);
 };
 
 struct pfs_profile {
@@ -47,6 +58,10 @@ struct pfs_profile {
 	void *parts[PFS_NUM_KINDS];	 /**< struct pfs_instr, pfs_memprof, pfs_sample, or NULL. */
 	/** Names that inputs gave to GUIDs, for outputs that store only the GUIDs. */
 	struct pfs_names names;
+	/** The bytes end where a longer file could have been cut, and nothing in them tells. */
+	bool may_be_cut;
+	/** If set, what the profile holds that we can show but not merge. */
+	const char *unmergeable;
 };
 
 enum pfs_encoding {
@@ -89,13 +104,15 @@ struct pfs_merge {
 	bool strict; /**< Refuse the input instead of skipping records. */
 	/** The first input, and the file to be rewritten: the output takes over its layout. */
 	bool is_stored_file;
+	bool for_viewing; /**< The result is only shown, so unmergeable data may be left out. */
 	const struct pfs_write_options *output;
 
 	uint64_t num_functions; /**< In the input. */
 	uint64_t total;		/**< Of the input's counts, unweighted. */
 	uint64_t num_skipped;
 	struct pfs_buffer skipped; /**< The skipped records, as a text profile. */
-	struct pfs_buffer notes;
+	struct pfs_buffer notes;   /**< Warnings. */
+	struct pfs_buffer remarks; /**< Like notes, but only of interest in a log. */
 };
 
 void pfs_merge_deinit(struct pfs_merge *merge);
@@ -105,6 +122,9 @@ struct pfs_profile *pfs_profile_create(struct pfs_error *err);
 void pfs_profile_destroy(struct pfs_profile *profile);
 /** For PFS_AUTO. */
 void pfs_profile_cleanup(struct pfs_profile **profile);
+
+/** Whether it has no part at all, as blank text has none. */
+bool pfs_profile_is_blank(const struct pfs_profile *profile);
 
 /**
  * The format that these first bytes of a file belong to. If there is none, returns NULL and

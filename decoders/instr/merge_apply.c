@@ -1,0 +1,172 @@
+/* The half of a merge that cannot fail: adds the prepared input, in memory that is reserved. */
+#include "instr/merge.h"
+#include "instr/values.h"
+
+/** LLVM's defaults. */
+enum { MAX_TRACES = 100, MAX_TRACE_LENGTH = 10000 };
+enum { PREFETCH_DISTANCE = 8 };
+
+struct application {
+	struct pfs_instr *held;
+	uint64_t weight;
+	struct pfs_value_losses losses;
+};
+
+/** The records of a profile that is merged into point into its own arena. */
+static uint8_t *owned(const uint8_t *data)
+{
+	const union {
+		const uint8_t *borrowed;
+		uint8_t *owned;
+	} pointer = { data };
+	return pointer.owned;
+}
+
+static bool add_counters(uint8_t *sums, const struct pfs_record *record, uint64_t weight)
+{
+	bool saturated = false;
+	for (size_t i = 0; i < record->num_counters; i++, sums += sizeof(uint64_t)) {
+		const uint64_t sum = pfs_saturating_add(
+			pfs_load64(sums),
+			pfs_saturating_multiply(pfs_record_counter(record, i), weight));
+		saturated |= sum > PFS_MAX_COUNT;
+		pfs_store64(sums, PFS_MIN(sum, PFS_MAX_COUNT));
+	}
+	return saturated;
+}
+
+static void merge_counters(struct application *application, struct pfs_record *target,
+			   const struct pfs_record *record)
+{
+	const size_t size = record->num_counters * sizeof(uint64_t);
+	target->executed |= record->executed;
+	if (!target->counters) {
+		uint8_t *counters = pfs_arena_allocate(&application->held->arena, size);
+		target->counters = counters;
+		if (application->weight == 1 || record->pseudo) {
+			memcpy(counters, record->counters, size);
+			return;
+		}
+		memset(counters, 0, size);
+	}
+	// Of the two marks, hot is the larger, and it wins.
+	if (record->pseudo)
+		pfs_store64(owned(target->counters),
+			    PFS_MAX(pfs_record_counter(target, 0), pfs_record_counter(record, 0)));
+	else
+		application->losses.saturated |=
+			add_counters(owned(target->counters), record, application->weight);
+}
+
+static void merge_bitmap(struct pfs_arena *arena, struct pfs_record *target,
+			 const struct pfs_record *record)
+{
+	const uint32_t size = record->num_bitmap_bytes;
+	if (target->num_bitmap_bytes == 0) {
+		target->bitmap = memset(pfs_arena_allocate(arena, size), 0, size);
+		target->num_bitmap_bytes = size;
+	}
+	for (size_t i = 0; size == target->num_bitmap_bytes && i < size; i++)
+		owned(target->bitmap)[i] |= pfs_record_bitmap_byte(record, i);
+}
+
+static void merge_values(struct application *application, size_t position,
+			 const struct pfs_record *record)
+{
+	struct pfs_instr *held = application->held;
+	struct pfs_record *target = &held->records.items[position];
+	if (target->values_merged && pfs_values_add_nothing(target, record))
+		return;
+	struct pfs_buffer *block = &held->merger->block;
+	block->size = 0;
+	pfs_values_merge(target, record, application->weight, block, &application->losses);
+	target->values_merged = target->values != NULL;
+	size_t *capacity = &held->merger->shapes.items[position].values_capacity;
+	if (block->size > *capacity) {
+		*capacity = target->values ? 2 * block->size : block->size;
+		target->values = pfs_arena_allocate(&held->arena, *capacity);
+	}
+	memcpy(owned(target->values), block->data, block->size);
+}
+
+static void merge_records(struct application *application, const struct pfs_instr *incoming)
+{
+	struct pfs_instr *held = application->held;
+	const uint32_t *targets = held->merger->targets.items;
+	const size_t num_old = held->records.count, count = incoming->records.count;
+	for (size_t i = 0; i < count; i++) {
+		const struct pfs_record *record = &incoming->records.items[i];
+		const size_t ahead = i + PREFETCH_DISTANCE;
+		if (ahead < count && record[PREFETCH_DISTANCE].executed &&
+		    targets[ahead] != PFS_SKIPPED) {
+			__builtin_prefetch(record[PREFETCH_DISTANCE].counters);
+			__builtin_prefetch(&held->records.items[targets[ahead]]);
+		}
+		if (targets[i] == PFS_SKIPPED)
+			continue;
+		struct pfs_record *target = &held->records.items[targets[i]];
+		if (record->executed || targets[i] >= num_old)
+			merge_counters(application, target, record);
+		if (record->num_bitmap_bytes)
+			merge_bitmap(&held->arena, target, record);
+		if (record->values)
+			merge_values(application, targets[i], record);
+	}
+	held->records.count = held->merger->num_records;
+}
+
+/** As in LLVM 22, the first traces stay, and later ones are only counted. */
+static void merge_traces(struct pfs_instr *held, const struct pfs_instr *incoming,
+			 struct pfs_merge *merge)
+{
+	const struct pfs_write_options *options = merge->output;
+	const uint64_t max_count = options->max_traces ? options->max_traces : MAX_TRACES;
+	const uint64_t max_length =
+		options->max_trace_length ? options->max_trace_length : MAX_TRACE_LENGTH;
+	// What a file already holds is kept, even if it was written under higher limits.
+	const bool limited = !merge->is_stored_file;
+	held->num_traces_seen =
+		pfs_saturating_add(held->num_traces_seen, incoming->num_traces_seen);
+	for (size_t i = 0; i < incoming->traces.count; i++) {
+		struct pfs_trace trace = incoming->traces.items[i];
+		if (trace.length == 0 || (limited && held->traces.count >= max_count))
+			continue;
+		if (limited && trace.length > max_length)
+			trace.length = (size_t)max_length;
+		trace.weight = pfs_saturating_multiply(trace.weight, merge->weight);
+		trace.guids =
+			pfs_arena_copy(&held->arena, trace.guids, trace.length * sizeof(uint64_t));
+		held->traces.items[held->traces.count++] = trace;
+	}
+}
+
+void pfs_instr_apply(struct pfs_profile *profile, const struct pfs_profile *input,
+		     struct pfs_merge *merge)
+{
+	struct pfs_instr *held = profile->parts[PFS_INSTR];
+	const struct pfs_instr *incoming = input->parts[PFS_INSTR];
+	// An input without records says nothing about what the counters mean.
+	if (held->records.count == 0 && incoming->records.count)
+		held->flags &= PFS_INSTR_TEMPORAL;
+	const bool counts = incoming->records.count || held->records.count == 0;
+	held->flags |= incoming->flags & (counts ? UINT64_MAX : PFS_INSTR_TEMPORAL);
+	held->dating = held->merger->dating;
+	held->value_kinds |= incoming->value_kinds;
+	held->total = pfs_saturating_add(held->total,
+					 pfs_saturating_multiply(incoming->total, merge->weight));
+
+	struct application application = { held, merge->weight };
+	merge_records(&application, incoming);
+	merge_traces(held, incoming, merge);
+	pfs_names_add_all(&held->build_ids, &incoming->build_ids);
+	pfs_names_add_all(&held->vtable_names, &incoming->vtable_names);
+	held->merger->abandoned = false;
+
+	merge->num_functions += incoming->records.count;
+	merge->total = pfs_saturating_add(merge->total, incoming->total);
+	if (application.losses.saturated)
+		pfs_note(&merge->notes, "some counts overflowed and stay at the maximum");
+	if (application.losses.cut)
+		pfs_note(&merge->notes, "some value sites were cut to their %u largest counts",
+			 PFS_MAX_SITE_VALUES);
+}

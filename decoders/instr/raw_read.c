@@ -1,0 +1,305 @@
+/* Raw profiles, as the runtime writes them: one or more back to back. */
+#include "instr/raw_names.h"
+#include "instr/raw_values.h"
+#include "instr/version.h"
+
+#include <profilefs/sort.h>
+
+#include <inttypes.h>
+
+/** No run is long enough to count past this; such a counter was overwritten. */
+#define MAX_RAW_COUNT (UINT64_C(1) << 56)
+/** Records may share counters, but not so often that a small file stands for a huge profile. */
+#define MAX_SHARING 16
+
+/** The indexed version that goes with each raw one; the oldest, where there are several. */
+static const unsigned paired_versions[PFS_NEWEST_RAW_VERSION + 1] = {
+	[1] = 1, [2] = 3, [3] = 3,  [4] = 4,   [5] = 5,	  [6] = 7,
+	[7] = 7, [8] = 7, [9] = 11, [10] = 12, [11] = 12,
+};
+
+/** From this raw version on, the compiler may be older than LLVM 22 or not. */
+#define FIRST_AMBIGUOUS_VERSION 10
+
+struct reader {
+	struct pfs_cursor file;
+	struct pfs_profile *profile;
+	struct pfs_instr *instr;
+	const struct pfs_read_options *options;
+	struct raw_profile raw;
+	uint64_t bytes_referenced;
+	/** Timestamps of first calls, each with its record. */
+	PFS_VECTOR(struct pfs_keyed) first_calls;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+	pfs_vector_deinit(&reader->first_calls);
+}
+
+static bool reject_record(const struct reader *reader, const uint8_t *at, const char *fault)
+{
+	return pfs_fail_at(reader->file.err, PFS_MALFORMED, (uint64_t)(at - reader->file.origin),
+			   "a function's %s", fault);
+}
+
+/** Turns one of a record's pointers into `size` bytes of a section, or NULL. */
+static inline const uint8_t *locate(const struct raw_profile *raw, const uint8_t *record,
+				    size_t field, uint64_t delta, const struct pfs_cursor *section,
+				    uint64_t size)
+{
+	uint64_t offset = pfs_raw_pointer(raw, record + field) - delta;
+	if (raw->relative_pointers)
+		offset += (uint64_t)(record - raw->records.next);
+	if (raw->pointer_size == sizeof(uint32_t))
+		offset = (uint32_t)offset;
+	const size_t available = pfs_cursor_left(section);
+	return offset <= available && size <= available - offset ? section->next + offset : NULL;
+}
+
+static bool take_timestamp(struct reader *reader, const uint8_t *at, struct pfs_record *record)
+{
+	const uint32_t slots = reader->raw.flags & PFS_INSTR_BYTE_COVERAGE ? sizeof(uint64_t) : 1;
+	if (record->num_counters <= slots)
+		return reject_record(reader, at, "counters have no room for its timestamp");
+	const struct pfs_keyed call = { pfs_raw_u64(&reader->raw, record->counters),
+					reader->instr->records.count };
+	record->counters += sizeof(uint64_t);
+	record->num_counters -= slots;
+	return call.key == 0 || call.key == UINT64_MAX ||
+	       pfs_vector_push(&reader->first_calls, call) || pfs_fail_memory(reader->file.err);
+}
+
+/** Rewrites counters that are not little-endian words. */
+static bool convert_counters(struct reader *reader, struct pfs_record *record)
+{
+	uint8_t *words =
+		pfs_arena_allocate(&reader->instr->arena, record->num_counters * sizeof(uint64_t));
+	if (!words)
+		return pfs_fail_memory(reader->file.err);
+	for (size_t i = 0; i < record->num_counters; i++) {
+		// A coverage byte starts as 0xff, and running the block clears it.
+		const uint64_t count = reader->raw.flags & PFS_INSTR_BYTE_COVERAGE
+					       ? record->counters[i] == 0
+					       : __builtin_bswap64(pfs_record_counter(record, i));
+		pfs_store64(words + i * sizeof(uint64_t), count);
+	}
+	record->counters = words;
+	return true;
+}
+
+static bool check_large_counts(const struct reader *reader, const struct pfs_record *record,
+			       const uint8_t *counters)
+{
+	size_t wild = 0;
+	while (wild < record->num_counters && pfs_record_counter(record, wild) <= MAX_RAW_COUNT)
+		wild++;
+	if (wild == record->num_counters)
+		return true;
+
+	PFS_AUTO(pfs_names_deinit) struct pfs_names names = { 0 };
+	const struct pfs_packed_names packed = { .section = reader->raw.names };
+	if (!record->name &&
+	    !pfs_packed_names_unpack(&packed, NULL, NULL, &names, reader->file.err))
+		return false;
+	const struct pfs_text name =
+		record->name ? pfs_record_name(record) : pfs_names_find(&names, record->guid);
+	return pfs_fail_at(reader->file.err, PFS_MALFORMED,
+			   (uint64_t)(counters - reader->file.origin) + wild * sizeof(uint64_t),
+			   "counter %zu of %s is %" PRIu64 ", more than any run can count; "
+			   "the program may have overwritten it",
+			   wild, name.data ? pfs_quote(name).text : "a nameless function",
+			   pfs_record_counter(record, wild));
+}
+
+static inline bool read_counters(struct reader *reader, const uint8_t *at,
+				 struct pfs_record *record)
+{
+	const struct raw_profile *raw = &reader->raw;
+	const bool bytes = raw->flags & PFS_INSTR_BYTE_COVERAGE;
+	record->num_counters = pfs_raw_u32(raw, at + raw->record.num_counters);
+	const uint64_t size = record->num_counters * (uint64_t)(bytes ? 1 : sizeof(uint64_t));
+	record->counters = locate(raw, at, raw->record.counter_pointer, raw->header.counters_delta,
+				  &raw->counters, size);
+	if (size == 0 || !record->counters)
+		return reject_record(reader, at, "counters are missing or outside their section");
+	reader->bytes_referenced += size;
+	if (raw->flags & PFS_INSTR_TEMPORAL && !take_timestamp(reader, at, record))
+		return false;
+	const uint8_t *in_file = record->counters;
+	if ((bytes || raw->big_endian) && !convert_counters(reader, record))
+		return false;
+
+	uint64_t sum = 0, bits = 0;
+	for (size_t i = 0; i < record->num_counters; i++) {
+		sum += pfs_record_counter(record, i);
+		bits |= pfs_record_counter(record, i);
+	}
+	record->executed = bits != 0;
+	reader->instr->total = pfs_saturating_add(reader->instr->total, sum);
+	return bits <= MAX_RAW_COUNT || check_large_counts(reader, record, in_file);
+}
+
+static inline bool read_identity(struct reader *reader, const uint8_t *at,
+				 struct pfs_record *record)
+{
+	const struct raw_profile *raw = &reader->raw;
+	record->hash = pfs_raw_u64(raw, at + raw->record.hash);
+	if (raw->record.guid != RAW_ABSENT) {
+		record->guid = pfs_raw_u64(raw, at + raw->record.guid);
+		return true;
+	}
+	record->name_size = pfs_raw_u32(raw, at + raw->record.name_size);
+	record->name =
+		(const char *)locate(raw, at, raw->record.name_pointer, raw->header.names_delta,
+				     &raw->names, record->name_size);
+	if (!record->name || record->name_size == 0)
+		return reject_record(reader, at, "name is missing or outside its section");
+	reader->bytes_referenced += record->name_size;
+	record->guid = pfs_guid(pfs_record_name(record));
+	return true;
+}
+
+static inline bool read_bitmap(struct reader *reader, const uint8_t *at, struct pfs_record *record)
+{
+	const struct raw_profile *raw = &reader->raw;
+	if (raw->record.num_bitmap_bytes != RAW_ABSENT)
+		record->num_bitmap_bytes = pfs_raw_u32(raw, at + raw->record.num_bitmap_bytes);
+	if (record->num_bitmap_bytes == 0)
+		return true;
+	reader->bytes_referenced += record->num_bitmap_bytes;
+	record->bitmap = locate(raw, at, raw->record.bitmap_pointer, raw->header.bitmap_delta,
+				&raw->bitmap, record->num_bitmap_bytes);
+	return record->bitmap || reject_record(reader, at, "bitmap is outside its section");
+}
+
+static bool read_records(struct reader *reader, bool *has_sites)
+{
+	const struct raw_profile *raw = &reader->raw;
+	struct pfs_instr *instr = reader->instr;
+	const uint64_t most_bytes = MAX_SHARING * (uint64_t)pfs_cursor_offset(&reader->file);
+	if (!pfs_vector_reserve(&instr->records, (size_t)raw->header.num_records))
+		return pfs_fail_memory(reader->file.err);
+	for (const uint8_t *at = raw->records.next; at < raw->records.end; at += raw->record.size) {
+		struct pfs_record *record = &instr->records.items[instr->records.count];
+		*record = (struct pfs_record){ 0 };
+		if (!read_identity(reader, at, record) || !read_counters(reader, at, record) ||
+		    !read_bitmap(reader, at, record))
+			return false;
+		if (reader->bytes_referenced > most_bytes)
+			return reject_record(reader, at, "data overlaps that of too many others");
+		*has_sites = *has_sites || pfs_raw_has_sites(raw, at);
+		instr->records.count++;
+	}
+	return true;
+}
+
+/** A correlated profile has only counters; its records and names stay in the binary. */
+static bool read_correlated(struct reader *reader)
+{
+	return pfs_fail_at(reader->file.err, PFS_INCOMPATIBLE,
+			   pfs_cursor_offset(&reader->raw.counters),
+			   "a correlated profile has counters but no functions; pass the program "
+			   "that wrote it with --profiled-binary");
+}
+
+static bool take_flags(struct reader *reader)
+{
+	struct pfs_instr *instr = reader->instr;
+	const uint64_t flags =
+		reader->raw.flags & ~(PFS_INSTR_DEBUG_CORRELATED | PFS_INSTR_MEMPROF);
+	if (instr->records.count == 0)
+		instr->flags = flags;
+	else if (reader->raw.header.num_counters == 0)
+		return true;
+	if (!pfs_instr_check_flags(instr->flags, flags, reader->file.err)) {
+		pfs_error_at_offset(reader->file.err, pfs_cursor_offset(&reader->raw.build_ids));
+		return false;
+	}
+	instr->flags |= flags;
+	return true;
+}
+
+static bool read_profile(struct reader *reader)
+{
+	struct raw_profile *raw = &reader->raw;
+	struct pfs_instr *instr = reader->instr;
+	if (!pfs_raw_open(&reader->file, raw) || !take_flags(reader) ||
+	    !pfs_instr_read_build_ids(raw->build_ids, instr) ||
+	    !pfs_instr_read_vtable_names(raw->vtable_names, instr))
+		return false;
+	reader->profile->version = PFS_MAX(reader->profile->version, raw->version);
+	if (raw->header.num_uniform_counters)
+		reader->profile->unmergeable = PFS_UNIFORMITY;
+	if (raw->header.num_records == 0 && raw->header.num_counters && !read_correlated(reader))
+		return false;
+
+	const struct pfs_packed_names names = { raw->names, instr->records.count,
+						(size_t)raw->header.num_records };
+	if (raw->record.guid != RAW_ABSENT) {
+		if (!pfs_packed_names_check(raw->names))
+			return false;
+		if (!pfs_vector_push(&instr->names, names))
+			return pfs_fail_memory(reader->file.err);
+	}
+	bool has_sites = false;
+	if (!read_records(reader, &has_sites))
+		return false;
+	reader->profile->may_be_cut = has_sites && pfs_raw_lacks_values(&reader->file);
+	return !has_sites || reader->profile->may_be_cut ||
+	       pfs_raw_read_values(&reader->file, raw, instr->records.items + names.first_record,
+				   instr);
+}
+
+/** One trace for the whole file: its functions by the time of their first call, then by GUID. */
+static bool add_trace(struct reader *reader)
+{
+	struct pfs_instr *instr = reader->instr;
+	const size_t length = reader->first_calls.count;
+	const struct pfs_keyed *calls = reader->first_calls.items;
+	PFS_AUTO_FREE struct pfs_keyed *order = pfs_allocate(length, sizeof(*order));
+	uint8_t *guids = pfs_arena_allocate(&instr->arena, length * sizeof(uint64_t));
+	if (!order || !guids)
+		return false;
+	for (size_t i = 0; i < length; i++)
+		order[i] = (struct pfs_keyed){ instr->records.items[calls[i].position].guid, i };
+	if (!pfs_sort_by_key(order, length))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		order[i] = calls[order[i].position];
+	if (!pfs_sort_by_key(order, length))
+		return false;
+	for (size_t i = 0; i < length; i++)
+		pfs_store64(guids + i * sizeof(uint64_t),
+			    instr->records.items[order[i].position].guid);
+	instr->num_traces_seen = 1;
+	return pfs_vector_push(&instr->traces, (struct pfs_trace){ 1, guids, length });
+}
+
+static bool decode(struct pfs_bytes bytes, const struct pfs_read_options *options,
+		   struct pfs_profile *profile, struct pfs_error *err)
+{
+	PFS_AUTO(reader_deinit)
+	struct reader reader = { pfs_cursor_of(bytes, err), profile, pfs_instr_attach(profile, err),
+				 options };
+	if (!reader.instr)
+		return false;
+	do {
+		if (!read_profile(&reader))
+			return false;
+	} while (pfs_cursor_skip_zeros(&reader.file));
+	if (reader.first_calls.count && !add_trace(&reader))
+		return pfs_fail_memory(err);
+	pfs_instr_date(reader.instr, paired_versions[profile->version],
+		       profile->version >= FIRST_AMBIGUOUS_VERSION);
+	return true;
+}
+
+const struct pfs_format pfs_instr_raw_format = {
+	.name = "raw",
+	.needs_indexing = true,
+	.recognize = pfs_raw_has_magic,
+	.whole_prefix = pfs_raw_whole_prefix,
+	.decode = decode,
+	.subtract = pfs_instr_subtract,
+};

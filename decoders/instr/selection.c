@@ -1,0 +1,80 @@
+#include "instr/selection.h"
+
+static bool has_run(const struct pfs_record *record)
+{
+	uint8_t bits = 0;
+	for (size_t i = 0; i < record->num_bitmap_bytes; i++)
+		bits |= pfs_record_bitmap_byte(record, i);
+	return record->executed || bits;
+}
+
+/** Sparse output goes by name: clang warns about a name that it finds with other hashes only. */
+static bool is_wanted(const struct pfs_record *records, const struct pfs_keyed *group, size_t size,
+		      const struct pfs_write_options *options)
+{
+	bool wanted = !options->sparse;
+	for (size_t i = 0; !wanted && i < size; i++)
+		wanted = has_run(&records[group[i].position]);
+	return wanted && (!options->keep_function ||
+			  options->keep_function(options->filter,
+						 pfs_record_name(&records[group->position])));
+}
+
+static bool add_name(struct pfs_selection *selection, struct pfs_keyed *group, size_t size)
+{
+	const uint64_t guid = group->key;
+	if (size > 1) {
+		selection->has_shared_names = true;
+		for (size_t i = 0; i < size; i++)
+			group[i].key = selection->instr->records.items[group[i].position].hash;
+		if (!pfs_sort_by_key(group, size))
+			return false;
+		for (size_t i = 1; i < size; i++)
+			selection->next[group[i - 1].position] = (uint32_t)group[i].position;
+	}
+	selection->names[selection->num_names++] = (struct pfs_keyed){ guid, group->position };
+	return true;
+}
+
+bool pfs_selection_init(struct pfs_selection *selection, const struct pfs_profile *profile,
+			const struct pfs_write_options *options, struct pfs_error *err)
+{
+	static const struct pfs_instr no_counters;
+	const struct pfs_instr *instr =
+		profile->parts[PFS_INSTR] ? profile->parts[PFS_INSTR] : &no_counters;
+	const size_t count = instr->records.count;
+	// The list of names overwrites this list of records, from the front.
+	struct pfs_keyed *order = pfs_allocate(count, sizeof(*order));
+	*selection = (struct pfs_selection){
+		.instr = instr,
+		.names = order,
+		.next = pfs_allocate(count, sizeof(*selection->next)),
+		.dropped = pfs_allocate_zeroed(count, sizeof(*selection->dropped)),
+	};
+	if (!order || !selection->next || !selection->dropped)
+		return pfs_fail_memory(err);
+	for (size_t i = 0; i < count; i++) {
+		order[i] = (struct pfs_keyed){ instr->records.items[i].guid, i };
+		selection->next[i] = PFS_LAST_OF_NAME;
+	}
+	if (!pfs_sort_by_key(order, count))
+		return pfs_fail_memory(err);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		while (end < count && order[end].key == order[start].key)
+			end++;
+		if (!is_wanted(instr->records.items, order + start, end - start, options)) {
+			for (size_t i = start; i < end; i++)
+				selection->dropped[order[i].position] = true;
+		} else if (!add_name(selection, order + start, end - start)) {
+			return pfs_fail_memory(err);
+		}
+	}
+	return true;
+}
+
+void pfs_selection_deinit(struct pfs_selection *selection)
+{
+	free(selection->names);
+	free(selection->next);
+	free(selection->dropped);
+}

@@ -1,0 +1,88 @@
+#include "instr/summary.h"
+
+#define FIELD(member) offsetof(struct pfs_instr_summary, member)
+
+// In file order. Each is a u64.
+static const size_t fields[] = { FIELD(num_functions),	    FIELD(num_counters),
+				 FIELD(max_entry_count),    FIELD(max_count),
+				 FIELD(max_internal_count), FIELD(total) };
+
+enum { CUTOFF_SIZE = 3 * sizeof(uint64_t) };
+
+static void add_record(const struct pfs_record *record, struct pfs_instr_summary *summary,
+		       struct pfs_counts *counts)
+{
+	summary->num_functions++;
+	summary->num_counters += record->num_counters;
+	if (!record->executed)
+		return;
+	uint64_t total = pfs_record_counter(record, 0), max_internal = summary->max_internal_count;
+	summary->max_entry_count = PFS_MAX(summary->max_entry_count, total);
+	pfs_counts_add(counts, total);
+	for (size_t i = 1; i < record->num_counters; i++) {
+		const uint64_t count = pfs_record_counter(record, i);
+		max_internal = PFS_MAX(max_internal, count);
+		total += count;
+		pfs_counts_add(counts, count);
+	}
+	summary->max_internal_count = max_internal;
+	summary->total += total; // It wraps, as LLVM's does.
+}
+
+bool pfs_summary_compute(const struct pfs_instr *instr, const bool *dropped, enum pfs_summary_id id,
+			 struct pfs_instr_summary *summary)
+{
+	PFS_AUTO(pfs_counts_deinit) struct pfs_counts counts = { 0 };
+	for (size_t i = 0; i < instr->records.count; i++) {
+		const struct pfs_record *record = &instr->records.items[i];
+		// LLVM goes by this bit even in a front-end hash, where it is set by chance.
+		const bool context_sensitive = record->hash & PFS_HASH_CONTEXT_SENSITIVE;
+		if (context_sensitive == (id == PFS_CS_SUMMARY) && !record->pseudo &&
+		    !(dropped && dropped[i]))
+			add_record(record, summary, &counts);
+	}
+	summary->max_count = PFS_MAX(summary->max_entry_count, summary->max_internal_count);
+	if (!pfs_vector_reserve(&summary->cutoffs, PFS_NUM_CUTOFFS))
+		return false;
+	summary->cutoffs.count = PFS_NUM_CUTOFFS;
+	return pfs_counts_cutoffs(&counts, summary->cutoffs.items);
+}
+
+bool pfs_summary_read(struct pfs_cursor *cursor, struct pfs_instr_summary *summary)
+{
+	uint64_t num_fields, num_cutoffs;
+	const uint8_t *values, *cutoffs;
+	if (!pfs_cursor_u64(cursor, "summary", &num_fields) ||
+	    !pfs_cursor_u64(cursor, "summary", &num_cutoffs) ||
+	    !pfs_cursor_array(cursor, "summary", num_fields, sizeof(uint64_t), &values) ||
+	    !pfs_cursor_array(cursor, "summary", num_cutoffs, CUTOFF_SIZE, &cutoffs))
+		return false;
+	for (size_t i = 0; i < PFS_MIN(num_fields, PFS_COUNT_OF(fields)); i++) {
+		const uint64_t value = pfs_load64(values + i * sizeof(value));
+		memcpy((char *)summary + fields[i], &value, sizeof(value));
+	}
+	for (const uint8_t *at = cutoffs; at < cursor->next; at += CUTOFF_SIZE) {
+		const struct pfs_cutoff cutoff = { pfs_load64(at), pfs_load64(at + 8),
+						   pfs_load64(at + 16) };
+		if (!pfs_vector_push(&summary->cutoffs, cutoff))
+			return pfs_fail_memory(cursor->err);
+	}
+	return true;
+}
+
+void pfs_summary_patch(struct pfs_buffer *out, size_t offset,
+		       const struct pfs_instr_summary *summary)
+{
+	uint64_t words[PFS_SUMMARY_SIZE / sizeof(uint64_t)] = { PFS_COUNT_OF(fields),
+								PFS_NUM_CUTOFFS };
+	uint64_t *next = words + 2;
+	for (size_t i = 0; i < PFS_COUNT_OF(fields); i++)
+		memcpy(next++, (const char *)summary + fields[i], sizeof(*next));
+	for (size_t i = 0; i < PFS_NUM_CUTOFFS; i++) {
+		*next++ = summary->cutoffs.items[i].millionths;
+		*next++ = summary->cutoffs.items[i].min_count;
+		*next++ = summary->cutoffs.items[i].num_counts;
+	}
+	for (size_t i = 0; i < PFS_COUNT_OF(words); i++)
+		pfs_buffer_patch64(out, offset + i * sizeof(*words), words[i]);
+}

@@ -1,0 +1,37 @@
+/** LLVM's text form of instrumentation profiles. */
+#ifndef DECODERS_INSTR_TEXT_H
+#define DECODERS_INSTR_TEXT_H
+
+#include "instr/model.h"
+
+#define PFS_HASH_COMMENT "# Func Hash:"
+#define PFS_UNRESOLVED_NAME "** External Symbol **"
+
+struct pfs_directive {
+	const char *name;
+	uint64_t sets;
+	uint64_t clears;
+	/** That LLVM writes above it. NULL for a directive that it only reads. */
+	const char *comment;
+};
+
+/** In the order of writing. It ends with a NULL name. */
+extern const struct pfs_directive pfs_directives[];
+
+/** Gives names to the values of a site. `data` is NULL where there is none. */
+struct pfs_namer {
+	struct pfs_text (*function_name)(const void *context, uint64_t guid);
+	const void *context;
+	const struct pfs_names *vtable_names;
+};
+
+void pfs_text_write_directives(uint64_t flags, struct pfs_buffer *out);
+/** Returns how many targets have a GUID but no name, and so were written as unresolved. */
+size_t pfs_text_write_record(const struct pfs_record *record, const struct pfs_namer *namer,
+			     struct pfs_buffer *out);
+
+bool pfs_instr_write_text(const struct pfs_profile *profile,
+			  const struct pfs_write_options *options, struct pfs_buffer *out,
+			  struct pfs_buffer *notes, struct pfs_error *err);
+
+#endif

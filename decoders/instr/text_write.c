@@ -1,0 +1,188 @@
+#include "instr/selection.h"
+#include "instr/text.h"
+#include "instr/values.h"
+
+#include <profilefs/lines.h>
+
+const struct pfs_directive pfs_directives[] = {
+	{ "csir", PFS_INSTR_IR | PFS_INSTR_CONTEXT_SENSITIVE, 0,
+	  "# CSIR level Instrumentation Flag\n" },
+	{ "ir", PFS_INSTR_IR, 0, "# IR level Instrumentation Flag\n" },
+	{ "entry_first", PFS_INSTR_ENTRY_FIRST, 0,
+	  "# Always instrument the function entry block\n" },
+	{ "instrument_loop_entries", PFS_INSTR_LOOP_ENTRIES, 0,
+	  "# Always instrument the loop entry blocks\n" },
+	{ "single_byte_coverage", PFS_INSTR_BYTE_COVERAGE, 0, "# Instrument block coverage\n" },
+	{ "temporal_prof_traces", PFS_INSTR_TEMPORAL, 0, "" },
+	{ "not_entry_first", 0, PFS_INSTR_ENTRY_FIRST, NULL },
+	{ "fe", 0, 0, NULL },
+	{ NULL },
+};
+
+void pfs_text_write_directives(uint64_t flags, struct pfs_buffer *out)
+{
+	for (const struct pfs_directive *row = pfs_directives; row->comment; row++) {
+		if ((flags & row->sets) == row->sets) {
+			pfs_buffer_printf(out, "%s:%s\n", row->comment, row->name);
+			flags &= ~row->sets;
+		}
+	}
+}
+
+static inline void write_number(struct pfs_buffer *out, const char *before, uint64_t number)
+{
+	pfs_buffer_string(out, before);
+	pfs_buffer_decimal(out, number);
+	pfs_buffer_char(out, '\n');
+}
+
+static size_t write_site(struct pfs_sites *sites, size_t kind, const struct pfs_namer *namer,
+			 struct pfs_buffer *out)
+{
+	struct pfs_value values[PFS_MAX_SITE_VALUES];
+	const size_t count = pfs_sites_next(sites, values);
+	size_t num_nameless = 0;
+	write_number(out, "", count);
+	for (const struct pfs_value *value = values; value < values + count; value++) {
+		if (kind == PFS_MEMOP_SIZE) {
+			pfs_buffer_decimal(out, value->value);
+		} else {
+			const struct pfs_text name =
+				kind == PFS_VTABLE
+					? pfs_names_find(namer->vtable_names, value->value)
+					: namer->function_name(namer->context, value->value);
+			pfs_buffer_text(out, name.data ? name : PFS_TEXT(PFS_UNRESOLVED_NAME));
+			num_nameless += !name.data && value->value;
+		}
+		write_number(out, ":", value->count);
+	}
+	return num_nameless;
+}
+
+static size_t write_values(const struct pfs_record *record, const struct pfs_namer *namer,
+			   struct pfs_buffer *out)
+{
+	static const char *const comments[PFS_NUM_VALUE_KINDS] = {
+		"# ValueKind = IPVK_IndirectCallTarget:\n",
+		"# ValueKind = IPVK_MemOPSize:\n",
+		"# ValueKind = IPVK_VTableTarget:\n",
+	};
+	struct pfs_sites sites[PFS_NUM_VALUE_KINDS];
+	size_t num_nameless = 0;
+	pfs_record_sites(record, sites);
+	const unsigned kinds = pfs_values_kinds(sites);
+	if (kinds)
+		write_number(out, "# Num Value Kinds:\n", (unsigned)__builtin_popcount(kinds));
+	for (size_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++) {
+		if (sites[kind].count == 0)
+			continue;
+		write_number(out, comments[kind], kind);
+		write_number(out, "# NumValueSites:\n", sites[kind].count);
+		while (sites[kind].count)
+			num_nameless += write_site(&sites[kind], kind, namer, out);
+	}
+	return num_nameless;
+}
+
+size_t pfs_text_write_record(const struct pfs_record *record, const struct pfs_namer *namer,
+			     struct pfs_buffer *out)
+{
+	pfs_buffer_text(out, pfs_record_name(record));
+	write_number(out, "\n" PFS_HASH_COMMENT "\n", record->hash);
+	write_number(out, "# Num Counters:\n", record->num_counters);
+	pfs_buffer_string(out, "# Counter Values:\n");
+	for (size_t i = 0; i < record->num_counters; i++)
+		write_number(out, "", pfs_record_counter(record, i));
+	if (record->num_bitmap_bytes) {
+		write_number(out, "# Num Bitmap Bytes:\n$", record->num_bitmap_bytes);
+		pfs_buffer_string(out, "# Bitmap Byte Values:\n");
+		for (size_t i = 0; i < record->num_bitmap_bytes; i++)
+			pfs_buffer_printf(out, "0x%x\n", pfs_record_bitmap_byte(record, i));
+		pfs_buffer_char(out, '\n');
+	}
+	const size_t num_nameless = record->values ? write_values(record, namer, out) : 0;
+	pfs_buffer_char(out, '\n');
+	return num_nameless;
+}
+
+static struct pfs_text record_name(const void *instr, size_t position)
+{
+	return pfs_record_name(&((const struct pfs_instr *)instr)->records.items[position]);
+}
+
+static int compare_key(const void *guid, const void *name)
+{
+	return PFS_COMPARE(*(const uint64_t *)guid, ((const struct pfs_keyed *)name)->key);
+}
+
+static struct pfs_text selected_name(const void *context, uint64_t guid)
+{
+	const struct pfs_selection *selection = context;
+	const struct pfs_keyed *name =
+		bsearch(&guid, selection->names, selection->num_names, sizeof(*name), compare_key);
+	return name ? record_name(selection->instr, name->position) : (struct pfs_text){ 0 };
+}
+
+static void write_traces(const struct pfs_selection *selection, struct pfs_buffer *out)
+{
+	const struct pfs_instr *instr = selection->instr;
+	write_number(out, "# Num Temporal Profile Traces:\n", instr->traces.count);
+	write_number(out, "# Temporal Profile Trace Stream Size:\n", instr->num_traces_seen);
+	for (size_t i = 0; i < instr->traces.count; i++) {
+		const struct pfs_trace *trace = &instr->traces.items[i];
+		write_number(out, "# Weight:\n", trace->weight);
+		for (size_t call = 0; call < trace->length; call++) {
+			const uint64_t guid = pfs_load64(trace->guids + call * sizeof(guid));
+			pfs_buffer_text(out, selected_name(selection, guid));
+			pfs_buffer_char(out, ',');
+		}
+		pfs_buffer_char(out, '\n');
+	}
+	pfs_buffer_char(out, '\n');
+}
+
+static bool check_name(struct pfs_text name, struct pfs_error *err)
+{
+	const struct pfs_text trimmed = pfs_text_trim(name);
+	return (trimmed.size == name.size && !memchr(name.data, '\n', name.size) &&
+		!memchr(name.data, '\0', name.size)) ||
+	       pfs_fail(err, PFS_INCOMPATIBLE, "the text form cannot hold the name \"%s\"",
+			pfs_quote(name).text);
+}
+
+bool pfs_instr_write_text(const struct pfs_profile *profile,
+			  const struct pfs_write_options *options, struct pfs_buffer *out,
+			  struct pfs_buffer *notes, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_selection_deinit) struct pfs_selection selection = { 0 };
+	if (!pfs_selection_init(&selection, profile, options, err))
+		return false;
+	const struct pfs_instr *instr = selection.instr;
+	PFS_AUTO_FREE struct pfs_keyed *by_name =
+		pfs_allocate(selection.num_names, sizeof(*by_name));
+	if (!by_name)
+		return pfs_fail_memory(err);
+	memcpy(by_name, selection.names, selection.num_names * sizeof(*by_name));
+	if (!pfs_sort_by_text(by_name, selection.num_names, record_name, instr))
+		return pfs_fail_memory(err);
+
+	pfs_text_write_directives(instr->flags, out);
+	if (instr->flags & PFS_INSTR_TEMPORAL)
+		write_traces(&selection, out);
+	const struct pfs_namer namer = { selected_name, &selection, &instr->vtable_names };
+	size_t num_nameless = 0;
+	for (size_t i = 0; i < selection.num_names; i++) {
+		if (!check_name(record_name(instr, by_name[i].position), err))
+			return false;
+		for (size_t at = by_name[i].position; at != PFS_LAST_OF_NAME;
+		     at = selection.next[at])
+			num_nameless +=
+				pfs_text_write_record(&instr->records.items[at], &namer, out);
+	}
+	if (num_nameless)
+		pfs_note(notes, "text leaves out the identity of %zu targets that have no record",
+			 num_nameless);
+	if (instr->flags & PFS_INSTR_ENTRY_ONLY)
+		pfs_note(notes, "text leaves out the entry-only flag");
+	return true;
+}

@@ -1,0 +1,211 @@
+#include "instr/values.h"
+
+enum { KIND_HEADER_SIZE = 8 };
+
+static size_t count_values(const struct pfs_sites *sites)
+{
+	size_t count = 0;
+	for (size_t site = 0; site < sites->count; site++)
+		count += sites->sizes[site];
+	return count;
+}
+
+static bool read_kind(struct pfs_cursor *block, struct pfs_sites sites[PFS_NUM_VALUE_KINDS])
+{
+	uint32_t kind;
+	if (!pfs_cursor_u32(block, "value kind", &kind))
+		return false;
+	if (kind >= PFS_NUM_VALUE_KINDS || sites[kind].sizes)
+		return pfs_cursor_reject(block, "value kind %u is unknown or repeated", kind);
+	struct pfs_sites *found = &sites[kind];
+	return pfs_cursor_u32(block, "number of value sites", &found->count) &&
+	       pfs_cursor_array(block, "value sites", pfs_round_up8(found->count), 1,
+				&found->sizes) &&
+	       pfs_cursor_array(block, "values", count_values(found), PFS_VALUE_SIZE,
+				&found->values);
+}
+
+bool pfs_values_read(struct pfs_cursor *cursor, struct pfs_sites sites[PFS_NUM_VALUE_KINDS])
+{
+	uint32_t size, num_kinds;
+	struct pfs_cursor block;
+	memset(sites, 0, PFS_NUM_VALUE_KINDS * sizeof(*sites));
+	if (!pfs_cursor_u32(cursor, "value data", &size))
+		return false;
+	if (size < PFS_EMPTY_BLOCK_SIZE || size % 8)
+		return pfs_cursor_reject(cursor, "value data cannot take %u bytes", size);
+	if (!pfs_cursor_section(cursor, "value data", size - sizeof(size), &block) ||
+	    !pfs_cursor_u32(&block, "value data", &num_kinds))
+		return false;
+	for (uint32_t i = 0; i < num_kinds; i++)
+		if (!read_kind(&block, sites))
+			return false;
+	return pfs_cursor_left(&block) == 0 ||
+	       pfs_cursor_reject(&block, "value data is shorter than the %u bytes it claims", size);
+}
+
+unsigned pfs_values_kinds(const struct pfs_sites sites[PFS_NUM_VALUE_KINDS])
+{
+	unsigned kinds = 0;
+	for (unsigned kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++)
+		kinds |= sites[kind].count ? 1U << kind : 0;
+	return kinds;
+}
+
+void pfs_record_sites(const struct pfs_record *record, struct pfs_sites sites[PFS_NUM_VALUE_KINDS])
+{
+	memset(sites, 0, PFS_NUM_VALUE_KINDS * sizeof(*sites));
+	if (!record->values)
+		return;
+	const uint8_t *next = record->values + PFS_EMPTY_BLOCK_SIZE;
+	for (uint32_t left = pfs_load32(record->values + 4); left > 0; left--) {
+		struct pfs_sites *found = &sites[pfs_load32(next)];
+		found->count = pfs_load32(next + 4);
+		found->sizes = next + KIND_HEADER_SIZE;
+		found->values = found->sizes + pfs_round_up8(found->count);
+		if (left > 1)
+			next = found->values + count_values(found) * PFS_VALUE_SIZE;
+	}
+}
+
+size_t pfs_sites_next(struct pfs_sites *sites, struct pfs_value *values)
+{
+	if (sites->count == 0)
+		return 0;
+	sites->count--;
+	const size_t count = *sites->sizes++;
+	for (size_t i = 0; i < count; i++, sites->values += PFS_VALUE_SIZE)
+		values[i] = (struct pfs_value){ pfs_load64(sites->values),
+						pfs_load64(sites->values + 8) };
+	return count;
+}
+
+struct pfs_block_writer pfs_block_begin(struct pfs_buffer *out)
+{
+	const struct pfs_block_writer block = { .out = out, .start = out->size };
+	pfs_buffer_u64(out, 0);
+	return block;
+}
+
+void pfs_block_add_kind(struct pfs_block_writer *block, uint32_t kind, uint32_t num_sites)
+{
+	if (num_sites == 0)
+		return;
+	block->num_kinds++;
+	pfs_buffer_u32(block->out, kind);
+	pfs_buffer_u32(block->out, num_sites);
+	block->next_size = block->out->size;
+	pfs_buffer_zeros(block->out, (size_t)pfs_round_up8(num_sites));
+}
+
+void pfs_block_add_site(struct pfs_block_writer *block, const struct pfs_value *values,
+			size_t count)
+{
+	uint8_t *room = pfs_buffer_extend(block->out, count * PFS_VALUE_SIZE);
+	if (!room)
+		return;
+	block->out->data[block->next_size++] = (uint8_t)count;
+	for (size_t i = 0; i < count; i++, room += PFS_VALUE_SIZE) {
+		pfs_store64(room, values[i].value);
+		pfs_store64(room + 8, values[i].count);
+	}
+}
+
+void pfs_block_copy_kind(struct pfs_block_writer *block, uint32_t kind, struct pfs_sites sites)
+{
+	struct pfs_value values[PFS_MAX_SITE_VALUES];
+	pfs_block_add_kind(block, kind, sites.count);
+	while (sites.count)
+		pfs_block_add_site(block, values, pfs_sites_next(&sites, values));
+}
+
+void pfs_block_end(struct pfs_block_writer *block)
+{
+	const uint64_t size = block->out->size - block->start;
+	block->out->failed |= size > UINT32_MAX;
+	pfs_buffer_patch64(block->out, block->start, size | (uint64_t)block->num_kinds << 32);
+}
+
+/** Weighs the values from `first_new` on, and adds up equal ones. Returns how many are left. */
+static size_t add_up(struct pfs_value *values, size_t count, size_t first_new, uint64_t weight,
+		     struct pfs_value_losses *losses)
+{
+	uint16_t slots[4 * (PFS_MAX_SITE_VALUES + 1)];
+	size_t mask = 7;
+	while (mask < 2 * count)
+		mask = 2 * mask + 1;
+	memset(slots, 0, (mask + 1) * sizeof(*slots));
+
+	size_t distinct = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct pfs_value value = values[i];
+		if (i >= first_new)
+			value.count = pfs_saturating_multiply(value.count, weight);
+		size_t at = (size_t)pfs_hash_word(value.value) & mask;
+		while (slots[at] && values[slots[at] - 1].value != value.value)
+			at = (at + 1) & mask;
+		if (slots[at])
+			value.count = pfs_saturating_add(value.count, values[slots[at] - 1].count);
+		else
+			slots[at] = (uint16_t)++distinct;
+		values[slots[at] - 1] = value;
+		losses->saturated |= value.count == UINT64_MAX;
+	}
+	return distinct;
+}
+
+/**
+ * clang promotes the first targets of a site, so ties go as in llvm-profdata: as they came in a
+ * record's first input, and by rising value from then on. The values are nearly in order already.
+ */
+static void sort_by_count(struct pfs_value *values, size_t count, bool ties_by_value)
+{
+	for (size_t i = 1; i < count; i++) {
+		const struct pfs_value value = values[i];
+		size_t at = i;
+		for (; at > 0; at--) {
+			const struct pfs_value before = values[at - 1];
+			if (before.count == value.count
+				    ? !ties_by_value || before.value < value.value
+				    : before.count > value.count)
+				break;
+			values[at] = before;
+		}
+		values[at] = value;
+	}
+}
+
+bool pfs_values_add_nothing(const struct pfs_record *held, const struct pfs_record *incoming)
+{
+	struct pfs_sites old[PFS_NUM_VALUE_KINDS], new[PFS_NUM_VALUE_KINDS];
+	pfs_record_sites(incoming, new);
+	for (size_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++)
+		if (count_values(&new[kind]))
+			return false;
+	pfs_record_sites(held, old);
+	return (pfs_values_kinds(new) & ~pfs_values_kinds(old)) == 0;
+}
+
+void pfs_values_merge(const struct pfs_record *held, const struct pfs_record *incoming,
+		      uint64_t weight, struct pfs_buffer *out, struct pfs_value_losses *losses)
+{
+	struct pfs_sites old[PFS_NUM_VALUE_KINDS], new[PFS_NUM_VALUE_KINDS];
+	pfs_record_sites(held, old);
+	pfs_record_sites(incoming, new);
+	struct pfs_block_writer block = pfs_block_begin(out);
+	for (uint32_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++) {
+		if (old[kind].count && old[kind].count != new[kind].count)
+			new[kind].count = 0;
+		pfs_block_add_kind(&block, kind, PFS_MAX(old[kind].count, new[kind].count));
+		while (old[kind].count || new[kind].count) {
+			struct pfs_value values[2 * PFS_MAX_SITE_VALUES];
+			const size_t num_old = pfs_sites_next(&old[kind], values);
+			size_t count = num_old + pfs_sites_next(&new[kind], values + num_old);
+			count = count ? add_up(values, count, num_old, weight, losses) : 0;
+			sort_by_count(values, count, held->values != NULL);
+			losses->cut |= count > PFS_MAX_SITE_VALUES;
+			pfs_block_add_site(&block, values, PFS_MIN(count, PFS_MAX_SITE_VALUES));
+		}
+	}
+	pfs_block_end(&block);
+}

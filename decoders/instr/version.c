@@ -1,0 +1,193 @@
+/*
+ * With a front-end profile, clang takes its hash algorithm and counter numbering from the file's
+ * version, and a wrong one drops functions without a word. So the version follows the compiler
+ * that made the inputs, and changes only when it must. docs/merging.md has the rules.
+ */
+#include "instr/version.h"
+
+#include "instr/indexed.h"
+
+enum {
+	/** Every release since LLVM 12 reads it. */
+	PORTABLE_VERSION = 7,
+	/** From here on, clang clears the top four bits of its front-end hashes. */
+	SHORT_HASH_VERSION = 13,
+};
+
+unsigned pfs_indexed_version_of_llvm(unsigned llvm)
+{
+	static const struct {
+		unsigned llvm, version;
+	} first_releases[] = { { 23, 14 }, { 22, 13 }, { 19, 12 }, { 18, 11 },
+			       { 17, 10 }, { 16, 9 },  { 15, 8 },  { 12, 7 },
+			       { 11, 6 },  { 6, 5 },   { 0, 4 } };
+	size_t row = 0;
+	while (first_releases[row].llvm > llvm)
+		row++;
+	return first_releases[row].version;
+}
+
+/** The first version under which clang hashes and numbers as it does under this one. */
+static unsigned hash_scheme(unsigned version)
+{
+	if (version >= SHORT_HASH_VERSION)
+		return SHORT_HASH_VERSION;
+	return version <= 4 ? 1 : PFS_MIN(version, PORTABLE_VERSION);
+}
+
+/** A small function's hash is just its statements: up to ten codes of 6 bits, each 1 to 32. */
+static bool is_small_hash(uint64_t hash)
+{
+	if (hash >> 60)
+		return false;
+	for (; hash; hash >>= 6)
+		if ((hash & 63) - 1 >= 32)
+			return false;
+	return true;
+}
+
+void pfs_instr_date(struct pfs_instr *instr, unsigned version, bool or_later)
+{
+	uint64_t hash_bits = 0;
+	bool all_small = true, has_bitmaps = false;
+	for (size_t i = 0; i < instr->records.count; i++) {
+		const struct pfs_record *record = &instr->records.items[i];
+		hash_bits |= record->hash;
+		all_small = all_small && is_small_hash(record->hash);
+		has_bitmaps |= record->num_bitmap_bytes != 0;
+	}
+	struct pfs_dating dating = { .version = version };
+	// LLVM 19 kept the layout of MC/DC bitmaps, and changed what the bits stand for.
+	if (has_bitmaps)
+		dating.bitmap_version =
+			version == PFS_INDEXED_BITMAPS ? version : PFS_INDEXED_BITMAPS + 1;
+	if (!(instr->flags & PFS_INSTR_IR) && !all_small) {
+		dating.evidence = or_later && hash_bits >> 60 == 0 ? PFS_LIKELY : PFS_CERTAIN;
+		if (dating.evidence == PFS_LIKELY)
+			dating.version = SHORT_HASH_VERSION;
+	}
+	instr->dating = dating;
+}
+
+struct need {
+	unsigned version;
+	unsigned llvm;
+	const char *content;
+};
+
+/** The most demanding content of an input. */
+static struct need need_of(const struct pfs_instr *instr)
+{
+	if (instr->flags & PFS_INSTR_LOOP_ENTRIES)
+		return (struct need){ 12, 20, "loop-entry counters" };
+	if (instr->value_kinds & 1U << PFS_VTABLE)
+		return (struct need){ PFS_INDEXED_VTABLES, 19, "vtable value sites" };
+	if (instr->dating.bitmap_version)
+		return (struct need){ instr->dating.bitmap_version,
+				      instr->dating.bitmap_version == PFS_INDEXED_BITMAPS ? 18 : 19,
+				      "MC/DC bitmaps" };
+	if (instr->flags & PFS_INSTR_TEMPORAL)
+		return (struct need){ PFS_INDEXED_TRACES, 17, "temporal traces" };
+	if (instr->flags & PFS_INSTR_BYTE_COVERAGE)
+		return (struct need){ PORTABLE_VERSION, 14, "single-byte counters" };
+	if (instr->flags & PFS_INSTR_CONTEXT_SENSITIVE)
+		return (struct need){ 5, 9, "context-sensitive records" };
+	if (instr->value_kinds || instr->flags & PFS_INSTR_IR)
+		return (struct need){ PFS_INDEXED_VALUES, 0, "IR counters or value sites" };
+	return (struct need){ 0 };
+}
+
+/** Follows the compilers of the inputs, before their content has its say. */
+static struct pfs_dating follow_compilers(struct pfs_dating held, struct pfs_dating incoming,
+					  struct pfs_buffer *notes)
+{
+	if (held.version == 0)
+		return (struct pfs_dating){ incoming.version, incoming.evidence,
+					    .stored = held.stored };
+	const bool same_scheme = hash_scheme(held.version) == hash_scheme(incoming.version);
+	// Small hashes are the same only from the portable version on.
+	const bool may_move =
+		!held.stored || PFS_MIN(held.version, incoming.version) >= PORTABLE_VERSION;
+	if (!same_scheme && incoming.evidence > held.evidence && may_move) {
+		if (held.stored)
+			pfs_note(notes, "version %u becomes %u, which the input's compiler needs",
+				 held.version, incoming.version);
+		held.version = incoming.version;
+	} else if (!held.stored && (same_scheme || held.evidence == PFS_UNDECIDED)) {
+		held.version = PFS_MAX(held.version, incoming.version);
+	} else if (!same_scheme && incoming.evidence != PFS_UNDECIDED) {
+		pfs_note(notes,
+			 "the input's front-end hashes suit version %u, the output is version %u: "
+			 "llvm-cov is unaffected, but clang will not match the larger functions",
+			 incoming.version, held.version);
+	}
+	held.evidence = PFS_MAX(held.evidence, incoming.evidence);
+	return held;
+}
+
+static bool rise_for_content(struct pfs_dating *dating, struct need need, bool front_end,
+			     struct pfs_buffer *notes, struct pfs_error *err)
+{
+	if (need.version <= dating->version)
+		return true;
+	if (front_end && hash_scheme(need.version) != hash_scheme(dating->version))
+		return pfs_fail(err, PFS_INCOMPATIBLE,
+				"%s need version %u, where clang would no longer match the "
+				"front-end records of version %u; merge into a new file",
+				need.content, need.version, dating->version);
+	if (dating->stored)
+		pfs_note(notes, "version %u becomes %u, which %s need", dating->version,
+			 need.version, need.content);
+	dating->version = need.version;
+	return true;
+}
+
+bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *incoming,
+			struct pfs_merge *merge, struct pfs_dating *combined, struct pfs_error *err)
+{
+	const unsigned held_bitmaps = held->dating.bitmap_version;
+	const unsigned new_bitmaps = incoming->dating.bitmap_version;
+	const bool later_file = held->dating.stored && held->dating.version > PFS_INDEXED_BITMAPS;
+	if ((held_bitmaps && new_bitmaps && held_bitmaps != new_bitmaps) ||
+	    (new_bitmaps == PFS_INDEXED_BITMAPS && later_file))
+		return pfs_fail(
+			err, PFS_INCOMPATIBLE,
+			"MC/DC bitmaps of LLVM 18 and of later releases need separate files");
+	const struct need need = need_of(incoming);
+	const unsigned llvm = merge->output->llvm;
+	if (llvm && llvm < need.llvm)
+		return pfs_fail(err, PFS_INCOMPATIBLE,
+				"LLVM %u cannot read %s; they need --llvm %u", llvm, need.content,
+				need.llvm);
+
+	// Remarks on a version that will not be written would only confuse.
+	const size_t notes_size = merge->notes.size;
+	const bool dated = !llvm && merge->output->encoding != PFS_AS_TEXT;
+	const bool front_end = held->records.count && !(held->flags & PFS_INSTR_IR);
+	*combined = follow_compilers(held->dating, incoming->dating, &merge->notes);
+	combined->bitmap_version = PFS_MAX(held_bitmaps, new_bitmaps);
+	if (!rise_for_content(combined, need, front_end && dated, &merge->notes, err))
+		return false;
+	combined->version = PFS_MAX(combined->version, combined->bitmap_version);
+	if (combined->bitmap_version == PFS_INDEXED_BITMAPS)
+		combined->version = PFS_INDEXED_BITMAPS;
+	if (!dated)
+		merge->notes.size = notes_size;
+	return true;
+}
+
+unsigned pfs_dating_version(const struct pfs_dating *dating,
+			    const struct pfs_write_options *options)
+{
+	if (options->llvm)
+		return pfs_indexed_version_of_llvm(options->llvm);
+	return dating->version ? dating->version : PORTABLE_VERSION;
+}
+
+void pfs_dating_mark_stored(struct pfs_dating *dating, const struct pfs_write_options *options)
+{
+	dating->version = pfs_dating_version(dating, options);
+	dating->stored = true;
+	if (dating->evidence == PFS_LIKELY)
+		dating->evidence = PFS_CERTAIN;
+}
