@@ -1,0 +1,111 @@
+#include "cli/batch.h"
+
+#include "cli/report.h"
+#include "store/file_bytes.h"
+#include "store/file_input.h"
+
+#include <profilefs/parallel.h>
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+struct batch {
+	struct store *store;
+	const struct input_list *list;
+	enum wanted_kind wanted;
+	atomic_size_t next_to_load;
+	pthread_mutex_t lock;
+	pthread_cond_t turn_passed;
+	atomic_size_t turn;
+};
+
+static _Thread_local const char *mapped_path = "";
+
+static void exit_on_truncation(int signal_number)
+{
+	(void)signal_number;
+	const char *const parts[] = {
+		"profilefs: ", mapped_path,
+		": another program cut the file short while it was being read\n"
+	};
+	for (size_t i = 0; i < PFS_COUNT_OF(parts); i++)
+		if (write(STDERR_FILENO, parts[i], strlen(parts[i])) < 0)
+			break;
+	_exit(EXIT_FAILURE);
+}
+
+static void check_kind(struct input *input, enum wanted_kind wanted)
+{
+	if (!input->decoded || pfs_profile_is_blank(input->decoded))
+		return;
+	const bool is_sample = input->decoded->parts[PFS_SAMPLE] != NULL;
+	if (wanted == ONLY_SAMPLES && !is_sample)
+		pfs_fail(&input->err, PFS_INCOMPATIBLE,
+			 "it is not a sample profile, but --sample was given");
+	else if (wanted == NO_SAMPLES && is_sample)
+		pfs_fail(&input->err, PFS_INCOMPATIBLE,
+			 "it is a sample profile, but --instr was given");
+}
+
+static void wait_for_turn(struct batch *batch, size_t number)
+{
+	// With small inputs the turn comes sooner than a sleeping thread would wake.
+	enum { YIELDS = 200 };
+	for (int i = 0; i < YIELDS && batch->turn != number; i++)
+		sched_yield();
+	pthread_mutex_lock(&batch->lock);
+	while (batch->turn != number)
+		pthread_cond_wait(&batch->turn_passed, &batch->lock);
+	pthread_mutex_unlock(&batch->lock);
+}
+
+static void pass_turn(struct batch *batch)
+{
+	pthread_mutex_lock(&batch->lock);
+	batch->turn++;
+	pthread_cond_broadcast(&batch->turn_passed);
+	pthread_mutex_unlock(&batch->lock);
+}
+
+static void merge_one(struct batch *batch, size_t number)
+{
+	const struct weighted_path *source = &batch->list->paths.items[number];
+	const struct pfs_quoted quoted = quote(source->path);
+	mapped_path = quoted.text;
+	PFS_AUTO(file_input_deinit) struct file_input file = { { source->path, source->weight } };
+	PFS_AUTO(file_close)
+	const int fd = strcmp(source->path, "-") == 0 ? dup(STDIN_FILENO)
+						      : open(source->path, O_RDONLY | O_CLOEXEC);
+	file_input_load(&file, fd, &batch->store->rules);
+	check_kind(&file.input, batch->wanted);
+
+	wait_for_turn(batch, number);
+	if (file_input_is_empty(&file)) {
+		store_log_empty(batch->store, &file.input);
+		pfs_note(&file.input.merge.notes, "the file is empty; was its program killed?");
+	} else {
+		store_merge(batch->store, &file.input);
+	}
+	report_input(&file.input);
+	report_progress("merged %zu of %zu", number + 1, batch->list->paths.count);
+	pass_turn(batch);
+	mapped_path = "";
+}
+
+static void work(void *context, size_t thread_number)
+{
+	(void)thread_number;
+	struct batch *batch = context;
+	for (size_t number; (number = batch->next_to_load++) < batch->list->paths.count;)
+		merge_one(batch, number);
+}
+
+void batch_merge(struct store *store, const struct input_list *list, enum wanted_kind wanted,
+		 size_t num_threads)
+{
+	struct batch batch = { store, list, wanted, .lock = PTHREAD_MUTEX_INITIALIZER,
+			       .turn_passed = PTHREAD_COND_INITIALIZER };
+	signal(SIGBUS, exit_on_truncation);
+	pfs_parallel(PFS_MIN(num_threads, list->paths.count), work, &batch);
+}

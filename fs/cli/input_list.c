@@ -1,0 +1,136 @@
+#include "cli/input_list.h"
+
+#include "cli/report.h"
+#include "store/file_bytes.h"
+#include "store/rejected.h"
+
+#include <profilefs/lines.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <unistd.h>
+
+static bool add_file(struct input_list *list, const char *path, uint64_t weight,
+		     struct pfs_error *err)
+{
+	char *copy = strdup(path);
+	if (copy && pfs_vector_push(&list->paths, (struct weighted_path){ copy, weight }))
+		return true;
+	free(copy);
+	return pfs_fail_memory(err);
+}
+
+static bool ends_with(const char *name, const char *suffix)
+{
+	return strlen(name) > strlen(suffix) &&
+	       strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool add_entry(struct input_list *list, FTS *walk, FTSENT *entry, uint64_t weight,
+		      struct pfs_error *err)
+{
+	switch (entry->fts_info) {
+	case FTS_D:
+		if (entry->fts_level > FTS_ROOTLEVEL && ends_with(entry->fts_name, REJECTED_SUFFIX))
+			fts_set(walk, entry, FTS_SKIP);
+		return true;
+	case FTS_F:
+		return ends_with(entry->fts_name, TEMPORARY_SUFFIX) ||
+		       file_is_same(entry->fts_statp, &list->output) ||
+		       add_file(list, entry->fts_path, weight, err);
+	case FTS_SLNONE:
+		return add_file(list, entry->fts_path, weight, err);
+	case FTS_DNR:
+	case FTS_ERR:
+	case FTS_NS:
+		errno = entry->fts_errno;
+		return pfs_fail_errno(err, "%s", quote(entry->fts_path).text);
+	default:
+		return true;
+	}
+}
+
+bool input_list_add(struct input_list *list, struct pfs_text path, uint64_t weight,
+		    struct pfs_error *err)
+{
+	PFS_AUTO_FREE char *name = strndup(path.data, path.size);
+	if (!name)
+		return pfs_fail_memory(err);
+	struct stat status;
+	if (stat(name, &status) != 0 || !S_ISDIR(status.st_mode))
+		return add_file(list, name, weight, err);
+	FTS *walk = fts_open((char *[]){ name, NULL }, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
+	if (!walk)
+		return pfs_fail_errno(err, "%s", quote(name).text);
+	bool added = true;
+	for (FTSENT *entry; added && (entry = fts_read(walk));)
+		added = add_entry(list, walk, entry, weight, err);
+	if (added && errno)
+		added = pfs_fail_errno(err, "%s", quote(name).text);
+	fts_close(walk);
+	return added;
+}
+
+bool input_list_add_weighted(struct input_list *list, struct pfs_text text, bool weight_optional,
+			     struct pfs_error *err)
+{
+	const char *comma = memchr(text.data, ',', text.size);
+	const size_t split = comma ? (size_t)(comma - text.data) : 0;
+	uint64_t weight = 0;
+	if (!pfs_parse_decimal(pfs_text_trim(pfs_text_slice(text, 0, split)), &weight) &&
+	    weight_optional)
+		return input_list_add(list, text, 1, err);
+	if (weight == 0)
+		return pfs_fail(err, PFS_MALFORMED,
+				"expected WEIGHT,FILE with a weight of 1 or more, but found \"%s\"",
+				pfs_quote(text).text);
+	return input_list_add(list, pfs_text_trim(pfs_text_slice(text, split + 1, text.size)),
+			      weight, err);
+}
+
+static bool add_lines(struct input_list *list, int fd, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer content = { 0 };
+	if (fd < 0)
+		return pfs_fail_errno(err, "cannot open");
+	if (!file_read_all(fd, &content, err))
+		return false;
+	if (memchr(content.data, '\0', content.size))
+		return pfs_fail(
+			err, PFS_UNSUPPORTED,
+			"not a list of files: it has zero bytes, as UTF-16 and binary files do; "
+			"write one path a line, in UTF-8");
+	struct pfs_lines lines = pfs_lines_of(pfs_buffer_bytes(&content));
+	for (struct pfs_text line; pfs_lines_next(&lines, &line);) {
+		line = pfs_text_trim(line);
+		if (line.data[0] != '#' && !input_list_add_weighted(list, line, true, err)) {
+			pfs_error_at_line(err, lines.number);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool input_list_add_listed(struct input_list *list, const char *path, struct pfs_error *err)
+{
+	PFS_AUTO(file_close)
+	const int fd =
+		strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (add_lines(list, fd, err))
+		return true;
+	pfs_error_prefix(err, "%s", quote(path).text);
+	return false;
+}
+
+void input_list_deinit(struct input_list *list)
+{
+	for (size_t i = 0; i < list->paths.count; i++)
+		free(list->paths.items[i].path);
+	pfs_vector_deinit(&list->paths);
+}

@@ -1,0 +1,24 @@
+#include "cli/commands.h"
+
+#include <profilefs/basics.h>
+
+#include <malloc.h>
+
+static const struct {
+	const char *name;
+	int (*run)(char **words);
+} commands[] = {
+	{ "merge", command_merge },
+};
+
+int main(int argc, char **argv)
+{
+	// One input's arrays suit the next. Returning them to the kernel would fault them in again.
+	mallopt(M_MMAP_THRESHOLD, 32 << 20);
+	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
+	for (size_t i = 0; argc > 1 && i < PFS_COUNT_OF(commands); i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			return commands[i].run(argv + 2);
+	return 2;
+}

@@ -1,0 +1,20 @@
+/** --function and --no-function: extended regular expressions, matched anywhere in a name. */
+#ifndef FS_CLI_NAME_FILTER_H
+#define FS_CLI_NAME_FILTER_H
+
+#include <profilefs/profile.h>
+
+#include <regex.h>
+
+struct name_filter {
+	const char *wanted_pattern;
+	const char *unwanted_pattern;
+	regex_t wanted;
+	regex_t unwanted;
+};
+
+/** Compiles the patterns that are set, and has `options` use them. Exits if one is wrong. */
+void name_filter_install(struct name_filter *filter, struct pfs_write_options *options);
+void name_filter_deinit(struct name_filter *filter);
+
+#endif

@@ -1,0 +1,96 @@
+#include "store/input.h"
+
+#include <inttypes.h>
+
+/** Below this a stream stays whole, so that a refused one can be kept. */
+#define FOLD_SIZE ((size_t)64 << 20)
+
+static struct pfs_profile *decode(struct input *input, const struct input_rules *rules,
+				  struct pfs_bytes bytes)
+{
+	const struct pfs_read_options options = { .binaries = rules->binaries };
+	struct pfs_profile *decoded = pfs_profile_decode(bytes, &options, &input->err);
+	if (!decoded && input->folded_size)
+		pfs_error_prefix(&input->err, "after the first %" PRIu64 " bytes",
+				 input->folded_size);
+	return decoded;
+}
+
+static bool add(struct input *input, const struct input_rules *rules, struct pfs_profile *sum,
+		const struct pfs_profile *addend, uint64_t weight)
+{
+	input->merge.weight = weight;
+	input->merge.strict = rules->strict;
+	input->merge.output = rules->output;
+	return pfs_profile_merge(sum, addend, &input->merge, &input->err);
+}
+
+bool input_wants_folding(const struct input *input, size_t pending_size)
+{
+	return pending_size >= PFS_MAX(FOLD_SIZE, input->next_fold_size);
+}
+
+bool input_fold(struct input *input, const struct input_rules *rules, struct pfs_buffer *pending)
+{
+	const struct pfs_format *format = pfs_format_detect(pfs_buffer_bytes(pending), &input->err);
+	if (!format)
+		return false;
+	const size_t size =
+		format->whole_prefix ? format->whole_prefix(pfs_buffer_bytes(pending)) : 0;
+	input->next_fold_size = (pending->size - size) / 2 * 3;
+	if (size == 0)
+		return true;
+	if (!input->folded)
+		input->folded = pfs_profile_create(&input->err);
+	PFS_AUTO(pfs_profile_cleanup)
+	struct pfs_profile *decoded =
+		decode(input, rules, (struct pfs_bytes){ pending->data, size });
+	if (!input->folded || !decoded || !add(input, rules, input->folded, decoded, 1))
+		return false;
+	input->folded_size += size;
+	pending->size -= size;
+	memmove(pending->data, pending->data + size, pending->size);
+	return true;
+}
+
+bool input_decode(struct input *input, const struct input_rules *rules)
+{
+	pfs_profile_destroy(PFS_TAKE(input->decoded));
+	if (!input_failed(input))
+		input->decoded = decode(input, rules, input->bytes);
+	return input->decoded != NULL;
+}
+
+bool input_subtract(struct input *input, const struct input_rules *rules, struct pfs_bytes earlier)
+{
+	PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *before = decode(input, rules, earlier);
+	if (!before)
+		return false;
+	const struct pfs_format *format = input->decoded->format;
+	if (format != before->format || !format->subtract)
+		return pfs_fail(&input->err, PFS_MALFORMED,
+				"it was overwritten after it was merged");
+	return format->subtract(input->decoded, before, &input->err);
+}
+
+const struct pfs_profile *input_profile(const struct input *input)
+{
+	return input->folded ? input->folded : input->decoded;
+}
+
+bool input_merge_into(struct input *input, const struct input_rules *rules,
+		      struct pfs_profile *profile)
+{
+	if (input->folded && !add(input, rules, input->folded, input->decoded, 1))
+		return false;
+	input->merge.num_functions = input->merge.total = 0;
+	return add(input, rules, profile, input_profile(input), input->weight);
+}
+
+void input_deinit(struct input *input)
+{
+	pfs_profile_destroy(PFS_TAKE(input->decoded));
+	pfs_profile_destroy(PFS_TAKE(input->folded));
+	pfs_merge_deinit(&input->merge);
+	free(PFS_TAKE(input->receipt.kept_name));
+}

@@ -1,0 +1,199 @@
+#include "store/place.h"
+
+#include "store/file_bytes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define ACL_ATTRIBUTE "system.posix_acl_access"
+
+/** Like realpath, but the last part may be missing, also at the end of a dangling link. */
+static char *resolve(const char *path, int links_left)
+{
+	PFS_AUTO_FREE char *copy = strdup(path);
+	PFS_AUTO_FREE char *directory = copy ? realpath(dirname(copy), NULL) : NULL;
+	if (!directory)
+		return NULL;
+	const char *prefix = strcmp(directory, "/") == 0 ? "" : directory;
+	const char *slash = strrchr(path, '/');
+	char target[PATH_MAX];
+	const ssize_t size = readlink(path, target, sizeof(target) - 1);
+	char *joined;
+	if (size < 0)
+		return asprintf(&joined, "%s/%s", prefix, slash ? slash + 1 : path) < 0 ? NULL
+											: joined;
+	target[size] = '\0';
+	errno = ELOOP;
+	if (links_left == 0 ||
+	    asprintf(&joined, "%s/%s", target[0] == '/' ? "" : prefix, target) < 0)
+		return NULL;
+	char *resolved = resolve(joined, links_left - 1);
+	free(joined);
+	return resolved;
+}
+
+bool place_open(struct place *place, const char *path, struct pfs_error *err)
+{
+	enum { MAX_LINKS = 40, KEPT_OF_NAME = 200 };
+	*place = NO_PLACE;
+	place->path = resolve(path, MAX_LINKS);
+	if (!place->path)
+		return pfs_fail_errno(err, "%s", pfs_quote(pfs_text_of(path)).text);
+	place->name = strrchr(place->path, '/') + 1;
+	PFS_AUTO_FREE char *directory = strndup(place->path, (size_t)(place->name - place->path));
+	if (directory)
+		place->directory = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (place->directory < 0)
+		return pfs_fail_errno(err, "%s", pfs_quote(pfs_text_of(path)).text);
+	struct stat status;
+	if (!place->name[0] || (place_stat(place, &status) && S_ISDIR(status.st_mode))) {
+		errno = EISDIR;
+		return pfs_fail_errno(err, "%s", pfs_quote(pfs_text_of(path)).text);
+	}
+	snprintf(place->temporary_name, sizeof(place->temporary_name), ".%.*s" TEMPORARY_SUFFIX,
+		 KEPT_OF_NAME, place->name);
+	return true;
+}
+
+void place_close(struct place *place)
+{
+	place_unlock(place);
+	file_close(&place->directory);
+	free(place->path);
+	*place = NO_PLACE;
+}
+
+bool place_stat(const struct place *place, struct stat *status)
+{
+	return fstatat(place->directory, place->name, status, 0) == 0;
+}
+
+static bool fail_to_write(const struct place *place, struct pfs_error *err)
+{
+	return pfs_fail_errno(err, "cannot write %s", pfs_quote(pfs_text_of(place->path)).text);
+}
+
+/** Waits for the writer of an existing temporary file. If the file outlasts it, it was killed. */
+static bool wait_for_writer(const struct place *place)
+{
+	PFS_AUTO(file_close)
+	const int fd = openat(place->directory, place->temporary_name,
+			      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT;
+	// Only one waiter may clear it, or a second would remove the first one's new file.
+	TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+	struct stat held, named;
+	if (fstat(fd, &held) != 0)
+		return false;
+	if (fstatat(place->directory, place->temporary_name, &named, AT_SYMLINK_NOFOLLOW) != 0)
+		return errno == ENOENT;
+	return !file_is_same(&held, &named) ||
+	       unlinkat(place->directory, place->temporary_name, 0) == 0;
+}
+
+bool place_lock(struct place *place, struct pfs_error *err)
+{
+	// A rename would replace a write-protected file all the same.
+	if (place->temporary < 0 &&
+	    faccessat(place->directory, place->name, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
+		return fail_to_write(place, err);
+	while (place->temporary < 0) {
+		const int fd = openat(place->directory, place->temporary_name,
+				      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		if (fd < 0) {
+			if (errno != EEXIST || !wait_for_writer(place))
+				return fail_to_write(place, err);
+			continue;
+		}
+		// Where locks do not work, the rename is still atomic.
+		TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+		// Before it was locked, another writer may have taken it for a dead one's.
+		struct stat status;
+		if (fstat(fd, &status) == 0 && status.st_nlink == 0)
+			close(fd);
+		else
+			place->temporary = fd;
+	}
+	return true;
+}
+
+void place_unlock(struct place *place)
+{
+	if (place->temporary < 0)
+		return;
+	unlinkat(place->directory, place->temporary_name, 0);
+	close(place->temporary);
+	place->temporary = -1;
+}
+
+/** With an ACL the group bits are only its mask, so the mode alone would open the file wider. */
+static bool copy_acl(const struct place *place)
+{
+	char acl[XATTR_SIZE_MAX];
+	PFS_AUTO(file_close) const int old =
+		openat(place->directory, place->name, O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fgetxattr(old, ACL_ATTRIBUTE, acl, sizeof(acl));
+	if (size > 0)
+		return fsetxattr(place->temporary, ACL_ATTRIBUTE, acl, (size_t)size, 0) == 0;
+	fremovexattr(place->temporary, ACL_ATTRIBUTE); // One that it inherited from the directory.
+	return true;
+}
+
+static bool set_permissions(const struct place *place, mode_t new_mode)
+{
+	struct stat old, created;
+	if (fstat(place->temporary, &created) != 0)
+		return false;
+	mode_t mode = created.st_mode & new_mode;
+	if (place_stat(place, &old)) {
+		mode = old.st_mode & 0777;
+		// Only root can give a file away. The rights of a group must not pass to another.
+		if (fchown(place->temporary, old.st_uid, old.st_gid) != 0 &&
+		    fchown(place->temporary, (uid_t)-1, old.st_gid) != 0 &&
+		    created.st_gid != old.st_gid)
+			mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
+		if (!copy_acl(place))
+			return false;
+	}
+	return mode == (created.st_mode & 0777) || fchmod(place->temporary, mode) == 0;
+}
+
+/** Starts each piece on its way to the disk while the next is copied, so fsync waits less. */
+static bool write_through(int fd, struct pfs_bytes bytes)
+{
+	enum { PIECE_SIZE = 2 << 20 };
+	for (size_t done = 0; done < bytes.size; done += PIECE_SIZE) {
+		const size_t size = PFS_MIN(bytes.size - done, PIECE_SIZE);
+		if (!file_write_all(fd, (struct pfs_bytes){ bytes.data + done, size }))
+			return false;
+		if (size == PIECE_SIZE)
+			sync_file_range(fd, (off_t)done, PIECE_SIZE, SYNC_FILE_RANGE_WRITE);
+	}
+	// Network and FUSE filesystems report some errors only on close.
+	return fsync(fd) == 0 && close(dup(fd)) == 0;
+}
+
+bool place_replace(struct place *place, struct pfs_bytes bytes, mode_t new_mode,
+		   struct stat *written, struct pfs_error *err)
+{
+	if (!set_permissions(place, new_mode) || !write_through(place->temporary, bytes) ||
+	    fstat(place->temporary, written) != 0 ||
+	    renameat(place->directory, place->temporary_name, place->directory, place->name) != 0) {
+		fail_to_write(place, err);
+		place_unlock(place);
+		return false;
+	}
+	close(place->temporary);
+	place->temporary = -1;
+	// A directory that we may write but not read cannot be opened, and so not be synced.
+	PFS_AUTO(file_close) const int directory =
+		openat(place->directory, ".", O_RDONLY | O_CLOEXEC);
+	return directory < 0 || fsync(directory) == 0 || errno == EINVAL ||
+	       fail_to_write(place, err);
+}

@@ -1,0 +1,134 @@
+#include "store/rejected.h"
+
+#include "store/file_bytes.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { BLOCK_SIZE = 4096, KEPT_OF_NAME = 150, RECOUNT_SECONDS = 10 };
+
+struct file_name {
+	char text[2 * NAME_MAX];
+};
+
+static struct file_name with_suffix(const char *name, const char *suffix)
+{
+	struct file_name joined;
+	snprintf(joined.text, sizeof(joined.text), "%s%s", name, suffix);
+	return joined;
+}
+
+static int open_folder(const struct rejected *rejected)
+{
+	return openat(rejected->output->directory,
+		      with_suffix(rejected->output->name, REJECTED_SUFFIX).text,
+		      O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/** What is kept is profile data, so it is no more readable than the profile. */
+static mode_t file_mode(const struct rejected *rejected)
+{
+	struct stat output;
+	if (!place_stat(rejected->output, &output))
+		return 0600;
+	return 0600 | (output.st_mode & (output.st_gid == getegid() ? 0044 : 0004));
+}
+
+/** Users empty the folder and other mounts add to it, so a count does not last. */
+static void count_size(struct rejected *rejected)
+{
+	if (time(NULL) - rejected->counted_at < RECOUNT_SECONDS)
+		return;
+	DIR *folder = fdopendir(open_folder(rejected));
+	if (!folder)
+		return;
+	rejected->size = 0;
+	rejected->counted_at = time(NULL);
+	struct stat status;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+			rejected->size += (uint64_t)status.st_size + BLOCK_SIZE;
+	closedir(folder);
+}
+
+static bool write_new(int folder, const char *name, struct pfs_bytes bytes, const char *ending,
+		      mode_t mode)
+{
+	PFS_AUTO(file_close) const int fd =
+		openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	if (fd < 0)
+		return false;
+	if (file_write_all(fd, bytes) &&
+	    file_write_all(fd, (struct pfs_bytes){ (const uint8_t *)ending, strlen(ending) }) &&
+	    fsync(fd) == 0)
+		return true;
+	const int errnum = errno;
+	unlinkat(folder, name, 0);
+	errno = errnum;
+	return false;
+}
+
+static char *make_name(struct rejected *rejected, const char *name, const char *suffix)
+{
+	char now[32];
+	struct tm parts;
+	strftime(now, sizeof(now), "%Y%m%dT%H%M%S", gmtime_r(&(time_t){ time(NULL) }, &parts));
+	const char *slash = strrchr(name, '/');
+	const char *base = slash ? slash + 1 : name;
+	const size_t excess = strlen(base) > KEPT_OF_NAME ? strlen(base) - KEPT_OF_NAME : 0;
+	char *unique;
+	return asprintf(&unique, "%s-%d-%" PRIu64 "-%s%s", now, (int)getpid(), ++rejected->num_kept,
+			base + excess, suffix) < 0
+		       ? NULL
+		       : unique;
+}
+
+static bool keep_as(struct rejected *rejected, const char *name, struct pfs_bytes bytes,
+		    struct pfs_text reason, struct pfs_error *err)
+{
+	mkdirat(rejected->output->directory,
+		with_suffix(rejected->output->name, REJECTED_SUFFIX).text, 0777);
+	PFS_AUTO(file_close) const int folder = open_folder(rejected);
+	if (folder < 0)
+		return pfs_fail_errno(err, "not kept");
+	count_size(rejected);
+	const uint64_t size = bytes.size + reason.size + 2 * (uint64_t)BLOCK_SIZE;
+	if (rejected->size + size > REJECTED_MAX_SIZE)
+		return pfs_fail(err, PFS_TOO_BIG,
+				"not kept: the folder of rejected inputs would pass %u GiB",
+				(unsigned)(REJECTED_MAX_SIZE >> 30));
+	const mode_t mode = file_mode(rejected);
+	if (!write_new(folder, name, bytes, "", mode))
+		return pfs_fail_errno(err, "not kept");
+	// The log has the reason as well, so the data stays even if this fails.
+	write_new(folder, with_suffix(name, ".reason").text,
+		  (struct pfs_bytes){ (const uint8_t *)reason.data, reason.size }, "\n", mode);
+	fsync(folder);
+	rejected->size += size;
+	return true;
+}
+
+char *rejected_keep(struct rejected *rejected, const char *name, const char *suffix,
+		    struct pfs_bytes bytes, struct pfs_text reason, struct pfs_error *err)
+{
+	PFS_AUTO_FREE char *unique = make_name(rejected, name, suffix);
+	if (!unique)
+		pfs_fail_memory(err);
+	return unique && keep_as(rejected, unique, bytes, reason, err) ? PFS_TAKE(unique) : NULL;
+}
+
+void rejected_remove(struct rejected *rejected, const char *kept_name)
+{
+	PFS_AUTO(file_close) const int folder = open_folder(rejected);
+	unlinkat(folder, kept_name, 0);
+	unlinkat(folder, with_suffix(kept_name, ".reason").text, 0);
+	rejected->counted_at = 0;
+	// This fails, as it should, unless the folder is now empty.
+	unlinkat(rejected->output->directory,
+		 with_suffix(rejected->output->name, REJECTED_SUFFIX).text, AT_REMOVEDIR);
+}

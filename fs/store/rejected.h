@@ -1,0 +1,25 @@
+/** OUTPUT.rejected/: what could not be merged, each file with its reason in FILE.reason. */
+#ifndef FS_STORE_REJECTED_H
+#define FS_STORE_REJECTED_H
+
+#include "store/place.h"
+
+#define REJECTED_SUFFIX ".rejected"
+/** The folder never grows past this, so that a broken test suite cannot fill the disk. */
+#define REJECTED_MAX_SIZE (UINT64_C(2) << 30)
+
+struct rejected {
+	const struct place *output;
+	/** Of the folder's files, as of the last count. */
+	uint64_t size;
+	time_t counted_at;
+	uint64_t num_kept;
+};
+
+/** Keeps bytes durably under a new name made of `name` and `suffix`. The caller frees the result.
+ */
+char *rejected_keep(struct rejected *rejected, const char *name, const char *suffix,
+		    struct pfs_bytes bytes, struct pfs_text reason, struct pfs_error *err);
+void rejected_remove(struct rejected *rejected, const char *kept_name);
+
+#endif

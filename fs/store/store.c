@@ -1,0 +1,308 @@
+#include "store/store.h"
+
+#include "store/source.h"
+
+#include <profilefs/lines.h>
+
+#include <errno.h>
+#include <inttypes.h>
+
+struct store *store_open(const struct store_options *options, struct pfs_error *err)
+{
+	PFS_AUTO(store_cleanup) struct store *store = calloc(1, sizeof(*store));
+	if (!store) {
+		pfs_fail_memory(err);
+		return NULL;
+	}
+	store->options = *options;
+	store->rules =
+		(struct input_rules){ options->binaries, &store->options.write, options->strict };
+	store->source = store->output = NO_PLACE;
+	store->rejected.output = &store->output;
+	journal_init(&store->journal);
+	pthread_mutex_init(&store->lock, NULL);
+	return source_open(store, err) ? PFS_TAKE(store) : NULL;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	pfs_profile_destroy(store->sum);
+	pfs_profile_destroy(store->unsaved);
+	pfs_buffer_deinit(&store->notes);
+	snapshot_release(store->snapshot);
+	journal_deinit(&store->journal);
+	place_close(&store->source);
+	place_close(&store->output);
+	pthread_mutex_destroy(&store->lock);
+	free(store);
+}
+
+void store_cleanup(struct store **store)
+{
+	store_close(*store);
+}
+
+struct snapshot *store_snapshot(struct store *store)
+{
+	pthread_mutex_lock(&store->lock);
+	struct snapshot *snapshot = snapshot_hold(store->snapshot);
+	pthread_mutex_unlock(&store->lock);
+	return snapshot;
+}
+
+static void publish(struct store *store, struct snapshot *snapshot)
+{
+	pthread_mutex_lock(&store->lock);
+	struct snapshot *old = store->snapshot;
+	store->snapshot = snapshot;
+	store->trouble.code = PFS_OK;
+	pthread_mutex_unlock(&store->lock);
+	snapshot_release(old);
+}
+
+static void set_num_unsaved(struct store *store, uint64_t count)
+{
+	pthread_mutex_lock(&store->lock);
+	store->num_unsaved = count;
+	pthread_mutex_unlock(&store->lock);
+}
+
+static bool remember_trouble(struct store *store, const struct pfs_error *err)
+{
+	pthread_mutex_lock(&store->lock);
+	store->trouble = *err;
+	pthread_mutex_unlock(&store->lock);
+	return false;
+}
+
+bool store_follow(struct store *store, struct pfs_error *err)
+{
+	struct snapshot *snapshot;
+	if (!source_reload(store, &snapshot, err))
+		return remember_trouble(store, err);
+	if (snapshot) {
+		pfs_profile_destroy(PFS_TAKE(store->sum));
+		publish(store, snapshot);
+	}
+	return true;
+}
+
+/** Adds the bytes to the rejected folder, and says in the message where they went. */
+static void keep(struct store *store, struct input *input, const char *suffix,
+		 struct pfs_bytes bytes, struct pfs_buffer *message)
+{
+	if (!store->options.keep_rejected || bytes.size == 0)
+		return;
+	struct pfs_error err;
+	input->receipt.kept_name = rejected_keep(&store->rejected, input->name, suffix, bytes,
+						 pfs_buffer_as_text(message), &err);
+	if (input->receipt.kept_name)
+		pfs_buffer_printf(message, "; kept as %s" REJECTED_SUFFIX "/%s", store->output.name,
+				  input->receipt.kept_name);
+	else
+		pfs_buffer_printf(message, "; %s", err.message);
+}
+
+static void withdraw(struct store *store, struct input *input)
+{
+	journal_withdraw(&store->journal, &input->receipt);
+	if (input->receipt.kept_name)
+		rejected_remove(&store->rejected, input->receipt.kept_name);
+	free(PFS_TAKE(input->receipt.kept_name));
+}
+
+void store_refuse(struct store *store, struct input *input)
+{
+	withdraw(store, input);
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer message = { 0 };
+	pfs_buffer_string(&message, input->err.message);
+	if (input->keep_if_refused && input->folded_size)
+		pfs_buffer_string(&message, "; not kept: it was folded as it streamed in");
+	else if (input->keep_if_refused)
+		keep(store, input, "", input->bytes, &message);
+	input->receipt.status = INPUT_REFUSED;
+	journal_add(&store->journal, input, pfs_buffer_as_text(&message));
+}
+
+void store_log_empty(struct store *store, struct input *input)
+{
+	input->receipt.status = INPUT_EMPTY;
+	journal_add(&store->journal, input, PFS_TEXT("no data; was its program killed?"));
+}
+
+static void join_lines(struct pfs_buffer *message, const struct pfs_buffer *lines)
+{
+	struct pfs_lines rest = pfs_lines_of(pfs_buffer_bytes(lines));
+	for (struct pfs_text line; pfs_lines_next(&rest, &line);) {
+		if (message->size)
+			pfs_buffer_string(message, "; ");
+		pfs_buffer_text(message, line);
+	}
+}
+
+static void log_merged(struct store *store, struct input *input)
+{
+	// Records kept from an earlier state of a file that is updated in place stay kept.
+	if (input->receipt.status == INPUT_PARTIAL)
+		free(PFS_TAKE(input->receipt.kept_name));
+	withdraw(store, input);
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer message = { 0 };
+	if (input->weight > 1)
+		pfs_buffer_printf(&message, "weight %" PRIu64, input->weight);
+	if (pfs_profile_is_blank(input_profile(input)))
+		pfs_buffer_string(&message, "no records; the profile is written again");
+	join_lines(&message, &input->merge.notes);
+	join_lines(&message, &input->merge.remarks);
+	keep(store, input, ".skipped.proftext", pfs_buffer_bytes(&input->merge.skipped), &message);
+	input->receipt.status = input->merge.num_skipped ? INPUT_PARTIAL : INPUT_MERGED;
+	journal_add(&store->journal, input, pfs_buffer_as_text(&message));
+}
+
+/** Puts the unsaved merges on top of a file that was replaced, or sets them aside if they clash. */
+static bool reapply_unsaved(struct store *store, struct pfs_error *err)
+{
+	PFS_AUTO(input_deinit)
+	struct input input = { "unsaved.profdata", 1, .keep_if_refused = true,
+			       .decoded = PFS_TAKE(store->unsaved) };
+	const bool merged = input_merge_into(&input, &store->rules, store->sum);
+	if (merged && input.merge.num_skipped)
+		log_merged(store, &input);
+	if (merged || input.err.code == PFS_NO_MEMORY) {
+		store->unsaved = PFS_TAKE(input.decoded);
+		*err = input.err;
+		return merged;
+	}
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer bytes = { 0 };
+	if (!pfs_profile_encode(input.decoded, &(struct pfs_write_options){ 0 }, &bytes,
+				&input.merge.notes, err)) {
+		store->unsaved = PFS_TAKE(input.decoded);
+		return false;
+	}
+	input.bytes = pfs_buffer_bytes(&bytes);
+	pfs_error_prefix(&input.err, "the output was replaced while merges were unsaved");
+	store_refuse(store, &input);
+	return true;
+}
+
+static bool build_sum(struct store *store, struct pfs_error *err)
+{
+	if (store->sum)
+		return true;
+	PFS_AUTO(input_deinit)
+	struct input base = { store->options.source, 1, .merge.output = &store->options.write };
+	store->sum = snapshot_thaw(store->snapshot, &base.merge, err);
+	if (!store->sum) {
+		pfs_error_prefix(err, "the profile to merge into");
+		return false;
+	}
+	if (base.merge.num_skipped) {
+		base.decoded = store->sum;
+		log_merged(store, &base);
+		base.decoded = NULL;
+	}
+	if (!store->unsaved || reapply_unsaved(store, err))
+		return true;
+	pfs_profile_destroy(PFS_TAKE(store->sum));
+	return false;
+}
+
+void store_warm_up(struct store *store)
+{
+	struct pfs_error ignored; // The merge will meet it again, and report it.
+	build_sum(store, &ignored);
+}
+
+/** Makes `sum` the output's present content plus what is unsaved, and keeps it so while locked. */
+static bool catch_up(struct store *store, bool lock, struct pfs_error *err)
+{
+	if (store->options.read_only) {
+		errno = EROFS;
+		return pfs_fail_errno(err, "cannot merge");
+	}
+	return (!lock || place_lock(&store->output, err)) && store_follow(store, err) &&
+	       source_check_output(store, err) && build_sum(store, err);
+}
+
+/** False if the input could not be recorded apart, and so must be committed at once. */
+static bool record_unsaved(struct store *store, const struct input *input)
+{
+	struct pfs_error err;
+	PFS_AUTO(pfs_merge_deinit) struct pfs_merge merge = { .weight = input->weight,
+							      .output = &store->options.write };
+	if (!store->unsaved)
+		store->unsaved = pfs_profile_create(&err);
+	// A skipped record must not take the place of the one that it lost to.
+	return input->merge.num_skipped == 0 && store->unsaved &&
+	       pfs_profile_merge(store->unsaved, input_profile(input), &merge, &err);
+}
+
+bool store_merge(struct store *store, struct input *input)
+{
+	const bool shares_output = store->options.source != NULL;
+	const bool lock = shares_output && !store->options.deferred;
+	if (input_failed(input) ||
+	    (!(lock && store->needs_commit) && !catch_up(store, lock, &input->err)) ||
+	    !input_merge_into(input, &store->rules, store->sum)) {
+		store_refuse(store, input);
+		return false;
+	}
+	store->needs_commit = true;
+	set_num_unsaved(store, store->num_unsaved + 1);
+	log_merged(store, input);
+	struct pfs_error later; // A deferred store tries again, and reports it then.
+	if (shares_output && store->options.deferred && !record_unsaved(store, input))
+		store_commit(store, &later);
+	return true;
+}
+
+bool store_encode(struct store *store, struct pfs_buffer *out, struct pfs_error *err)
+{
+	pfs_buffer_deinit(&store->notes);
+	return build_sum(store, err) &&
+	       pfs_profile_encode(store->sum, &store->options.write, out, &store->notes, err);
+}
+
+static bool write_output(struct store *store, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer bytes = { 0 };
+	if (!catch_up(store, true, err) || !store_encode(store, &bytes, err))
+		return false;
+	// Nothing may fail between the rename and the publishing.
+	struct snapshot *snapshot = snapshot_create(&bytes, store->options.binaries, err);
+	if (!snapshot)
+		return false;
+	snapshot->is_output = true;
+	// A file made from another is no more readable than that one.
+	const mode_t source_mode = store->followed_status.st_mode;
+	struct stat written;
+	if (!(pfs_names_add_all(&snapshot->names, &store->sum->names) || pfs_fail_memory(err)) ||
+	    !place_replace(&store->output, pfs_buffer_bytes(&snapshot->bytes),
+			   source_mode ? (source_mode & 0666) | 0600 : 0666, &written, err)) {
+		snapshot_release(snapshot);
+		return false;
+	}
+	if (store->options.source) {
+		store->followed = &store->output;
+		store->followed_status = written;
+	}
+	pfs_profile_mark_stored(store->sum, &store->options.write);
+	publish(store, snapshot);
+	return true;
+}
+
+bool store_commit(struct store *store, struct pfs_error *err)
+{
+	const bool saved =
+		!store->needs_commit || write_output(store, err) || remember_trouble(store, err);
+	place_unlock(&store->output);
+	if (!saved && store->options.deferred)
+		return false;
+	if (!saved)
+		pfs_profile_destroy(PFS_TAKE(store->sum));
+	pfs_profile_destroy(PFS_TAKE(store->unsaved));
+	store->needs_commit = false;
+	set_num_unsaved(store, 0);
+	return saved;
+}
