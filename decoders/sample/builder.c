@@ -172,7 +172,7 @@ static bool combine_drafts(struct sample_builder *builder, const struct pfs_keye
 		size_t num_records = 0;
 		for (; last < end && last->key == first->key; last++)
 			num_records += builder->records.items[last->position].span;
-		if (!pfs_vector_reserve(&stack, num_records))
+		if (!pfs_vector_reserve(&stack, num_records) || !stack.items)
 			return pfs_fail_memory(builder->err);
 		const size_t count = (size_t)(last - first);
 		for (size_t i = 0; i < count; i++)

@@ -187,8 +187,10 @@ bool sample_encode(const struct pfs_profile *profile, const struct pfs_write_opt
 	if (options->sparse || options->keep_function ||
 	    (options->drop_symbol_list && sample->num_symbols)) {
 		const unsigned dropped = options->drop_symbol_list ? SAMPLE_BIT(SYMBOLS) : 0;
-		if (!(sample = selected = sample_reduce(sample, dropped, options, err)))
+		selected = sample_reduce(sample, dropped, options, err);
+		if (!selected)
 			return false;
+		sample = selected;
 	}
 	unsigned losses;
 	if (!sample_find_losses(sample, &output, options->may_omit, &losses, notes, err))
@@ -196,8 +198,9 @@ bool sample_encode(const struct pfs_profile *profile, const struct pfs_write_opt
 	if (options->may_omit)
 		note_conversion(sample, &output.layout, options, notes);
 
-	PFS_AUTO(sample_cleanup) struct pfs_sample *reduced = NULL;
-	if (losses & ~passed_over && !(sample = reduced = sample_reduce(sample, losses, NULL, err)))
-		return false;
-	return write_layout(sample, &output.layout, out, err);
+	if (!(losses & ~passed_over))
+		return write_layout(sample, &output.layout, out, err);
+	PFS_AUTO(sample_cleanup)
+	struct pfs_sample *reduced = sample_reduce(sample, losses, NULL, err);
+	return reduced && write_layout(reduced, &output.layout, out, err);
 }

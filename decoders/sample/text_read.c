@@ -242,7 +242,7 @@ static bool parse_located(struct text_reader *reader, struct pfs_text text)
 	struct sample_builder *builder = &reader->builder;
 	const char *colon = memchr(text.data, ':', text.size);
 	const size_t size = colon ? (size_t)(colon - text.data) : text.size;
-	if (size + 2 >= text.size || colon[1] != ' ' || colon[2] == ' ')
+	if (!colon || size + 2 >= text.size || colon[1] != ' ' || colon[2] == ' ')
 		return expected(builder->err, "LOCATION: COUNT or LOCATION: NAME:TOTAL", text);
 	struct pfs_sample_record record = { 0 };
 	if (!parse_location(pfs_text_slice(text, 0, size), &record, builder->err))

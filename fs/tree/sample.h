@@ -28,7 +28,8 @@ struct sample_view {
 	const struct pfs_profile *profile;
 	const struct pfs_sample *sample;
 	/** In the order of the profile: each comes after the one it is inlined into. */
-	PFS_VECTOR(struct sample_instance) instances;
+	struct sample_instance *instances;
+	size_t num_instances;
 	struct pfs_keyed *by_entry;
 	PFS_VECTOR(struct sample_entry) entries;
 	PFS_VECTOR(uint64_t) counts; /**< Little-endian. */
@@ -42,7 +43,7 @@ void sample_view_destroy(struct sample_view *view);
 static inline const struct sample_instance *
 sample_member(const struct sample_view *view, const struct sample_entry *entry, size_t i)
 {
-	return &view->instances.items[entry->members[i].position];
+	return &view->instances[entry->members[i].position];
 }
 
 static inline const struct pfs_sample_name *sample_name(const struct sample_view *view,

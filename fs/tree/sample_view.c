@@ -3,8 +3,7 @@
 static void add_instances(struct sample_view *view, struct sample_instance instance,
 			  bool *mentioned)
 {
-	// The room was reserved, so that instances can point to each other.
-	struct sample_instance *added = &view->instances.items[view->instances.count++];
+	struct sample_instance *added = &view->instances[view->num_instances++];
 	*added = instance;
 	PFS_SAMPLE_FOR_CHILDREN (child, instance.body) {
 		if (child->kind == PFS_SAMPLE_BODY)
@@ -24,7 +23,8 @@ static bool find_instances(struct sample_view *view, bool *mentioned)
 	for (size_t i = 0; i < view->sample->functions.count; i++)
 		for (size_t j = 0; j < functions[i].body->span; j++)
 			num_bodies += functions[i].body[j].kind == PFS_SAMPLE_BODY;
-	if (!pfs_vector_reserve(&view->instances, num_bodies))
+	view->instances = pfs_allocate(num_bodies, sizeof(*view->instances));
+	if (!view->instances)
 		return false;
 	for (size_t i = 0; i < view->sample->functions.count; i++) {
 		add_instances(view,
@@ -38,13 +38,13 @@ static bool find_instances(struct sample_view *view, bool *mentioned)
 
 static uint64_t checksum_at(const struct sample_view *view, size_t position)
 {
-	return pfs_sample_metadata(view->instances.items[position].body, PFS_SAMPLE_CHECKSUM);
+	return pfs_sample_metadata(view->instances[position].body, PFS_SAMPLE_CHECKSUM);
 }
 
 /** Orders the instances by GUID, which becomes their key, and then by checksum. */
 static bool sort_instances(struct sample_view *view)
 {
-	const size_t count = view->instances.count;
+	const size_t count = view->num_instances;
 	struct pfs_keyed *order = view->by_entry = pfs_allocate(count, sizeof(*order));
 	for (size_t i = 0; order && i < count; i++)
 		order[i] = (struct pfs_keyed){ checksum_at(view, i), i };
@@ -52,8 +52,7 @@ static bool sort_instances(struct sample_view *view)
 		return false;
 	for (size_t i = 0; i < count; i++)
 		order[i].key =
-			sample_name(view, view->instances.items[order[i].position].body->name)
-				->guid;
+			sample_name(view, view->instances[order[i].position].body->name)->guid;
 	return pfs_sort_by_key(order, count);
 }
 
@@ -67,12 +66,12 @@ static bool add_entry(struct sample_view *view, const struct pfs_sample_name *na
 static bool group_instances(struct sample_view *view)
 {
 	struct sample_entry *entry = NULL;
-	for (size_t i = 0; i < view->instances.count; i++) {
+	for (size_t i = 0; i < view->num_instances; i++) {
 		const struct pfs_keyed *member = &view->by_entry[i];
 		const uint64_t checksum = checksum_at(view, member->position);
 		if (!entry || entry->listed.guid != member->key ||
 		    (entry->listed.hash && entry->listed.hash != checksum)) {
-			const uint32_t name = view->instances.items[member->position].body->name;
+			const uint32_t name = view->instances[member->position].body->name;
 			if (!add_entry(view, sample_name(view, name)))
 				return false;
 			entry = &view->entries.items[view->entries.count - 1];
@@ -187,7 +186,7 @@ struct sample_view *sample_view_create(const struct pfs_profile *profile)
 
 void sample_view_destroy(struct sample_view *view)
 {
-	pfs_vector_deinit(&view->instances);
+	free(view->instances);
 	pfs_vector_deinit(&view->entries);
 	pfs_vector_deinit(&view->counts);
 	pfs_vector_deinit(&view->locations);
