@@ -4,7 +4,8 @@ UNIT_SUPPORT := $(filter-out $(UNIT_TESTS:=.o),$(call objects,tests/unit/*.c))
 
 $(BUILD)/tests/%.o: PFS_CFLAGS += -Idecoders -Ifs
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(PROGRAM_LIBS) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
+		-lcmocka $(PROGRAM_LIBS) $(LDLIBS)
 
 # TESTS picks some by name, as in `make test TESTS=mount/`; tests/run explains.
 .PHONY: test
@@ -39,3 +40,32 @@ $(GENERATOR): $(call objects,tests/bench/*.c) $(BUILD)/libprofilefs.a
 .PHONY: bench
 bench: all $(GENERATOR)
 	@BUILD=$(BUILD) tests/bench/run
+
+# The next two goals build everything again with clang, in directories of their own.
+LLVM ?= 22
+FUZZ_TARGETS := $(BUILD)/tests/fuzz/targets.o
+$(BUILD)/tests/unit/test_fuzz_replay: $(FUZZ_TARGETS)
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/fuzzer.o $(FUZZ_TARGETS) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(PROGRAM_LIBS) $(LDLIBS)
+
+# SECONDS is for each target, and TARGETS is a regular expression that picks some by name.
+SECONDS ?= 60
+.PHONY: fuzz
+fuzz: | $(DEPS_FIRST)
+	$(MAKE) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang-$(LLVM) \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	@tests/fuzz/run $(BUILD)/fuzz/fuzzer $(SECONDS) '$(TARGETS)'
+
+# profilefs collects the profiles of its own tests. The lines are shown in COVERAGE/html.
+COVERAGE := $(BUILD)/coverage
+COVERAGE_ARGUMENTS = -instr-profile=$(COVERAGE)/tests.profdata $(COVERAGE)/profilefs \
+	$(UNIT_TESTS:$(BUILD)/%=-object=$(COVERAGE)/%) decoders fs include
+.PHONY: coverage
+coverage: all
+	$(MAKE) all $(UNIT_TESTS:$(BUILD)/%=$(COVERAGE)/%) BUILD=$(COVERAGE) CC=clang-$(LLVM) \
+		CFLAGS='-O1 -fprofile-instr-generate -fcoverage-mapping -fprofile-update=atomic'
+	BUILD=$(COVERAGE) $(BUILD)/profilefs run -o $(COVERAGE)/tests.profdata -- \
+		tests/run -x install/ $(TESTS)
+	llvm-cov-$(LLVM) show -format=html -output-dir=$(COVERAGE)/html $(COVERAGE_ARGUMENTS)
+	llvm-cov-$(LLVM) report -show-region-summary=false -show-branch-summary=false \
+		$(COVERAGE_ARGUMENTS)

@@ -1,0 +1,108 @@
+#include "targets.h"
+
+#include "kind.h"
+
+#include <profilefs/binaries.h>
+
+#include <stdio.h>
+
+static void require(bool kept, const char *promise, const struct pfs_error *err)
+{
+	if (kept)
+		return;
+	fprintf(stderr, "broken promise: %s (last error: %s)\n", promise, err->message);
+	abort();
+}
+
+/** The programs that the raw MemProf seeds came from, so that inputs reach the symbolizer. */
+static struct pfs_binaries *profiled_binaries(void)
+{
+	static const char *const paths[] = { "tests/data/memprof/binaries/raw4.debug",
+					     "tests/data/memprof/binaries/raw5.debug" };
+	static struct pfs_binaries *binaries;
+	struct pfs_error err = { 0 };
+	if (!binaries)
+		binaries = pfs_binaries_open(paths, PFS_COUNT_OF(paths), &err);
+	require(binaries, "the seeds' binaries can be opened", &err);
+	return binaries;
+}
+
+static struct pfs_profile *decode(struct pfs_bytes bytes, bool lazy, struct pfs_error *err)
+{
+	const struct pfs_read_options options = { .binaries = profiled_binaries(), .lazy = lazy };
+	*err = (struct pfs_error){ 0 };
+	struct pfs_profile *profile = pfs_profile_decode(bytes, &options, err);
+	require(profile || (err->code != PFS_OK && err->message[0]), "a refusal has a reason", err);
+	return profile;
+}
+
+/** Decodes `bytes` and adds them to `sum`. */
+static bool add(struct pfs_profile *sum, struct pfs_bytes bytes, uint64_t weight,
+		const struct pfs_write_options *options, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *input = decode(bytes, false, err);
+	PFS_AUTO(pfs_merge_deinit) struct pfs_merge merge = { .weight = weight, .output = options };
+	return input && pfs_profile_merge(sum, input, &merge, err);
+}
+
+/** Merges `bytes` with each weight from 1 to `times`, and encodes the sum. */
+static bool rewrite(struct pfs_bytes bytes, uint64_t times, const struct pfs_write_options *options,
+		    struct pfs_buffer *out, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *sum = pfs_profile_create(err);
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
+	require(sum, "there is memory", err);
+	for (uint64_t weight = 1; weight <= times; weight++)
+		if (!add(sum, bytes, weight, options, err))
+			return false;
+	return pfs_profile_encode(sum, options, out, &notes, err);
+}
+
+static void round_trip(struct pfs_bytes bytes, enum pfs_encoding encoding)
+{
+	const struct pfs_write_options options = { .encoding = encoding, .may_omit = true };
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer first = { 0 };
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer second = { 0 };
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer third = { 0 };
+	struct pfs_error err = { 0 };
+
+	// The text of a profile with no functions may be empty, which is not a profile.
+	if (!rewrite(bytes, 2, &options, &first, &err) || first.size == 0)
+		return;
+	require(rewrite(pfs_buffer_bytes(&first), 1, &options, &second, &err),
+		"what was written can be merged", &err);
+	// The first rewrite may still change the order or the version.
+	require(rewrite(pfs_buffer_bytes(&second), 1, &options, &third, &err) &&
+			pfs_text_equal(pfs_buffer_as_text(&second), pfs_buffer_as_text(&third)),
+		"rewriting changes nothing", &err);
+}
+
+static void read_both_ways(struct pfs_bytes bytes)
+{
+	struct pfs_error err;
+	pfs_profile_destroy(decode(bytes, false, &err));
+	pfs_profile_destroy(decode(bytes, true, &err));
+}
+
+const char *fuzz_target_name(size_t target)
+{
+	size_t row = 0;
+	for (; pfs_formats[row]; row++)
+		if (row == target)
+			return pfs_formats[row]->name;
+	return row == target ? "round trip" : NULL;
+}
+
+bool fuzz_target_run(size_t target, struct pfs_bytes bytes)
+{
+	struct pfs_error err;
+	const struct pfs_format *format = pfs_format_detect(bytes, &err);
+	if (!format || (pfs_formats[target] && pfs_formats[target] != format))
+		return false;
+	if (pfs_formats[target])
+		read_both_ways(bytes);
+	else
+		for (enum pfs_encoding as = PFS_AS_INPUTS; as <= PFS_AS_GCOV; as++)
+			round_trip(bytes, as);
+	return true;
+}
