@@ -50,10 +50,14 @@ check_single_bytes() {
 	assert_same_coverage "0|	return x > 0"
 }
 
+covered_functions() {
+	"$LLVM_PROFDATA" show --covered profile | sort
+}
+
 check_ir_coverage() {
 	profile_branches -O1 -fprofile-generate -mllvm "$1"
 	assert_same_content
-	assert_same_output large2 "$LLVM_PROFDATA" show --covered --function=large2 profile
+	assert_same_output large2 covered_functions
 }
 
 test_single_byte_coverage() {
@@ -70,7 +74,8 @@ check_shared_library() {
 	merge_both raw
 	assert_same_content
 	assert_same_coverage "4|	return x % 3" -object libbranches.so
-	if ((LLVM >= 16)); then
+	# The raw files of 14 to 17 look alike, and the version that 14 reads has no binary ids.
+	if ((LLVM >= 18)); then
 		assert_same_output "Binary IDs" "$LLVM_PROFDATA" show --binary-ids profile
 	fi
 }

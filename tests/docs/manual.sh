@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# The man page and the completion agree with the program.
+
+render_manual() {
+	need groff
+	groff -man -Tascii -P-cbou -ww -rHY=0 "$ROOT/docs/profilefs.1"
+}
+
+long_options() {
+	grep -oE -- '--[a-z][a-z0-9-]+' | sort -u
+}
+
+test_the_man_page_renders_without_warnings() {
+	render_manual >manual 2>warnings
+	assert_eq "$(<warnings)" ""
+	assert_contains "$(<manual)" "EXIT STATUS"
+}
+
+test_the_man_page_has_exactly_the_options_of_the_help() {
+	local command
+	render_manual | long_options >in_manual
+	for command in "" unmount merge run cat ls; do
+		profilefs ${command:+"$command"} --help
+	done | long_options >in_help
+	assert_same in_help in_manual
+}
+
+# completions WORD...: what bash offers for the last word.
+completions() {
+	local COMP_WORDS=(profilefs "$@") COMP_CWORD=$# COMPREPLY
+	# shellcheck source=fs/install/completion.bash
+	source "$ROOT/fs/install/completion.bash"
+	# As in an interactive shell, a failing command ends nothing.
+	_profilefs profilefs "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+	echo "${COMPREPLY[*]}"
+}
+
+test_completion() {
+	printf 'main\n1\n1\n7\n' >my.proftext
+	assert_eq "$(completions m)" "merge my.proftext"
+	assert_eq "$(completions my.proftext mnt --rea)" --read-only
+	assert_eq "$(completions run --app)" --append
+	assert_eq "$(completions run -o out -- md5su)" md5sum
+	assert_eq "$(completions cat my.proftext sum)" summary
+	assert_eq "$(completions cat my.proftext functions/main/cou)" functions/main/counters
+	assert_eq "$(completions merge my)" "" "file names are left to bash"
+
+	mount_profile my.proftext "my mount"
+	assert_eq "$(completions unmount "$PWD/m")" "$PWD/my mount"
+}
