@@ -21,6 +21,7 @@ struct pfs_binary {
 	Elf *elf;
 	Dwarf *dwarf; /**< See pfs_binary_dwarf(). */
 	struct pfs_symbolizer *symbolizer;
+	struct pfs_correlation *correlations[2]; /**< From sections, and from debug information. */
 };
 
 struct pfs_binaries {

@@ -3,6 +3,7 @@
 #include "instr/summary.h"
 #include "instr/values.h"
 #include "instr/version.h"
+#include "memprof/section.h"
 
 #include <inttypes.h>
 
@@ -170,12 +171,6 @@ static bool read_traces(struct pfs_cursor *file, struct pfs_profile *profile)
 	return true;
 }
 
-static bool read_memprof(struct pfs_cursor *file, struct pfs_profile *profile)
-{
-	(void)profile;
-	return pfs_cursor_fail(file, PFS_UNSUPPORTED, "MemProf data is not supported");
-}
-
 /** The sections after the hash table. Each reader leaves the cursor at its section's end. */
 static const struct section {
 	const char *name;
@@ -183,7 +178,7 @@ static const struct section {
 	uint64_t flag; /**< That says whether it is there; 0 if it always is. */
 	bool (*read)(struct pfs_cursor *file, struct pfs_profile *profile);
 } sections[] = {
-	{ "MemProf section", PFS_MEMPROF_OFFSET, PFS_INSTR_MEMPROF, read_memprof },
+	{ "MemProf section", PFS_MEMPROF_OFFSET, PFS_INSTR_MEMPROF, pfs_memprof_read_section },
 	{ "build ids", PFS_BUILD_IDS_OFFSET, 0, read_build_ids },
 	{ "vtable names", PFS_VTABLE_NAMES_OFFSET, 0, read_vtable_names },
 	{ "traces", PFS_TRACES_OFFSET, PFS_INSTR_TEMPORAL, read_traces },

@@ -4,6 +4,7 @@
 #include "instr/summary.h"
 #include "instr/values.h"
 #include "instr/version.h"
+#include "memprof/section.h"
 
 #include <profilefs/parallel.h>
 
@@ -250,7 +251,8 @@ bool pfs_instr_write_indexed(const struct pfs_profile *profile,
 	if (!pfs_selection_init(&writer.selection, profile, options, err))
 		return false;
 	const struct pfs_instr *instr = writer.selection.instr;
-	writer.version = pfs_dating_version(&instr->dating, options);
+	const bool has_memprof = profile->parts[PFS_MEMPROF] != NULL;
+	writer.version = pfs_dating_version(&instr->dating, has_memprof, options);
 	if (writer.version < PFS_INDEXED_SHARED_NAMES && writer.selection.has_shared_names) {
 		writer.version = PFS_INDEXED_SHARED_NAMES;
 		pfs_note(notes, "version 1 becomes 2, which names with several hashes need");
@@ -258,7 +260,7 @@ bool pfs_instr_write_indexed(const struct pfs_profile *profile,
 	writer.num_summaries = instr->flags & PFS_INSTR_CONTEXT_SENSITIVE ? 2 : 1;
 
 	pfs_buffer_u64(out, PFS_INDEXED_MAGIC);
-	pfs_buffer_u64(out, writer.version | instr->flags);
+	pfs_buffer_u64(out, writer.version | instr->flags | (has_memprof ? PFS_INSTR_MEMPROF : 0));
 	for (enum pfs_header_word word = 0; word < PFS_NUM_HEADER_WORDS; word++)
 		if (pfs_header_has(writer.version, word))
 			pfs_buffer_u64(out, 0);
@@ -270,6 +272,9 @@ bool pfs_instr_write_indexed(const struct pfs_profile *profile,
 		return false;
 	if (!writer.summarized)
 		return pfs_fail_memory(err);
+	writer.header[PFS_MEMPROF_OFFSET] = has_memprof ? out->size : 0;
+	if (has_memprof && !pfs_memprof_write_section(profile, options, out, notes, err))
+		return false;
 	write_sections(&writer);
 	fill_in_header(&writer, header_size);
 	return true;

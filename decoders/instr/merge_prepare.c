@@ -365,10 +365,12 @@ bool pfs_instr_prepare(struct pfs_profile *profile, const struct pfs_profile *in
 	struct pfs_instr_merger *merger = held->merger;
 	if ((held->records.count && incoming->records.count &&
 	     !pfs_instr_check_flags(held->flags, incoming->flags, err)) ||
+	    !pfs_instr_admit_memprof(profile, input, merge, err) ||
 	    !pfs_dating_combine(held, incoming, merge, &merger->dating, err))
 		return false;
 	if (incoming->build_ids.list.count && incoming->dating.version >= PFS_INDEXED_BUILD_IDS &&
-	    pfs_dating_version(&merger->dating, merge->output) < PFS_INDEXED_BUILD_IDS)
+	    pfs_dating_version(&merger->dating, profile->parts[PFS_MEMPROF] != NULL,
+			       merge->output) < PFS_INDEXED_BUILD_IDS)
 		pfs_note(&merge->remarks, "the output's version has no place for build ids");
 
 	if (merger->abandoned)

@@ -31,7 +31,7 @@ static void destroy(void *part)
 static void mark_stored(struct pfs_profile *profile, const struct pfs_write_options *options)
 {
 	struct pfs_instr *instr = profile->parts[PFS_INSTR];
-	pfs_dating_mark_stored(&instr->dating, options);
+	pfs_dating_mark_stored(&instr->dating, profile->parts[PFS_MEMPROF] != NULL, options);
 }
 
 static bool encode(const struct pfs_profile *profile, const struct pfs_write_options *options,

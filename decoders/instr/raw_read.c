@@ -1,4 +1,5 @@
 /* Raw profiles, as the runtime writes them: one or more back to back. */
+#include "binary/correlate.h"
 #include "instr/raw_names.h"
 #include "instr/raw_values.h"
 #include "instr/version.h"
@@ -39,8 +40,8 @@ static void reader_deinit(struct reader *reader)
 
 static bool reject_record(const struct reader *reader, const uint8_t *at, const char *fault)
 {
-	return pfs_fail_at(reader->file.err, PFS_MALFORMED, (uint64_t)(at - reader->file.origin),
-			   "a function's %s", fault);
+	return pfs_fail_at(reader->file.err, PFS_MALFORMED,
+			   (uint64_t)(at - reader->raw.records.origin), "a function's %s", fault);
 }
 
 /** Turns one of a record's pointers into `size` bytes of a section, or NULL. */
@@ -112,15 +113,19 @@ static bool check_large_counts(const struct reader *reader, const struct pfs_rec
 			   pfs_record_counter(record, wild));
 }
 
-static inline bool read_counters(struct reader *reader, const uint8_t *at,
+static inline uint64_t counters_size(const struct raw_profile *raw, const struct pfs_record *record)
+{
+	return record->num_counters *
+	       (uint64_t)(raw->flags & PFS_INSTR_BYTE_COVERAGE ? 1 : sizeof(uint64_t));
+}
+
+/** Checks and converts the counters that the record points to, which are NULL if out of bounds. */
+static inline bool take_counters(struct reader *reader, const uint8_t *at,
 				 struct pfs_record *record)
 {
 	const struct raw_profile *raw = &reader->raw;
 	const bool bytes = raw->flags & PFS_INSTR_BYTE_COVERAGE;
-	record->num_counters = pfs_raw_u32(raw, at + raw->record.num_counters);
-	const uint64_t size = record->num_counters * (uint64_t)(bytes ? 1 : sizeof(uint64_t));
-	record->counters = locate(raw, at, raw->record.counter_pointer, raw->header.counters_delta,
-				  &raw->counters, size);
+	const uint64_t size = counters_size(raw, record);
 	if (size == 0 || !record->counters)
 		return reject_record(reader, at, "counters are missing or outside their section");
 	reader->bytes_referenced += size;
@@ -138,6 +143,16 @@ static inline bool read_counters(struct reader *reader, const uint8_t *at,
 	record->executed = bits != 0;
 	reader->instr->total = pfs_saturating_add(reader->instr->total, sum);
 	return bits <= MAX_RAW_COUNT || check_large_counts(reader, record, in_file);
+}
+
+static inline bool read_counters(struct reader *reader, const uint8_t *at,
+				 struct pfs_record *record)
+{
+	const struct raw_profile *raw = &reader->raw;
+	record->num_counters = pfs_raw_u32(raw, at + raw->record.num_counters);
+	record->counters = locate(raw, at, raw->record.counter_pointer, raw->header.counters_delta,
+				  &raw->counters, counters_size(raw, record));
+	return take_counters(reader, at, record);
 }
 
 static inline bool read_identity(struct reader *reader, const uint8_t *at,
@@ -194,13 +209,66 @@ static bool read_records(struct reader *reader, bool *has_sites)
 	return true;
 }
 
+static bool read_probes(struct reader *reader, const struct pfs_correlation *correlation)
+{
+	const struct raw_profile *raw = &reader->raw;
+	struct pfs_instr *instr = reader->instr;
+	if (!pfs_vector_reserve(&instr->records, correlation->probes.count))
+		return pfs_fail_memory(reader->file.err);
+	for (size_t i = 0; i < correlation->probes.count; i++, instr->records.count++) {
+		const struct pfs_counter_probe *probe = &correlation->probes.items[i];
+		struct pfs_record *record = &instr->records.items[instr->records.count];
+		*record = (struct pfs_record){ .guid = probe->guid,
+					       .hash = probe->hash,
+					       .name = probe->name.data,
+					       .name_size = (uint32_t)probe->name.size,
+					       .num_counters = (uint32_t)probe->num_counters };
+		const uint8_t *counters = raw->counters.next + probe->counters_offset;
+		if (counters_size(raw, record) <= (size_t)(raw->counters.end - counters))
+			record->counters = counters;
+		if (!take_counters(reader, counters, record))
+			return false;
+	}
+	return true;
+}
+
+/** Lets the binary's sections stand in for those that the profile lacks. */
+static void borrow_sections(struct raw_profile *raw, const struct pfs_correlation *correlation)
+{
+	raw->header.num_records = correlation->records.size / raw->record.size;
+	raw->header.counters_delta = correlation->counters_address;
+	raw->header.bitmap_delta = correlation->bitmap_address;
+	raw->relative_pointers = false;
+	const struct pfs_bytes records = { correlation->records.data,
+					   (size_t)raw->header.num_records * raw->record.size };
+	raw->records = pfs_cursor_of(records, raw->counters.err);
+	raw->names = pfs_cursor_of(correlation->names, raw->counters.err);
+	raw->names.in_section = true;
+}
+
 /** A correlated profile has only counters; its records and names stay in the binary. */
 static bool read_correlated(struct reader *reader)
 {
-	return pfs_fail_at(reader->file.err, PFS_INCOMPATIBLE,
-			   pfs_cursor_offset(&reader->raw.counters),
-			   "a correlated profile has counters but no functions; pass the program "
-			   "that wrote it with --profiled-binary");
+	struct raw_profile *raw = &reader->raw;
+	struct pfs_cursor ids = raw->build_ids;
+	struct pfs_text id = { 0 };
+	uint64_t id_size;
+	if (pfs_cursor_left(&ids) && !(pfs_cursor_u64(&ids, "build id", &id_size) &&
+				       pfs_cursor_name(&ids, "build id", id_size, &id)))
+		return false;
+	const struct pfs_correlated_run run = {
+		.build_id = { (const uint8_t *)id.data, id.size },
+		.counters_size = pfs_cursor_left(&raw->counters),
+		.by_debug_info = raw->flags & PFS_INSTR_DEBUG_CORRELATED,
+	};
+	const struct pfs_correlation *correlation =
+		pfs_binaries_correlate(reader->options->binaries, &run, reader->file.err);
+	if (!correlation)
+		return false;
+	if (run.by_debug_info)
+		return read_probes(reader, correlation);
+	borrow_sections(raw, correlation);
+	return true;
 }
 
 static bool take_flags(struct reader *reader)

@@ -184,5 +184,7 @@ bool pfs_instr_write_text(const struct pfs_profile *profile,
 			 num_nameless);
 	if (instr->flags & PFS_INSTR_ENTRY_ONLY)
 		pfs_note(notes, "text leaves out the entry-only flag");
+	if (profile->parts[PFS_MEMPROF])
+		pfs_note(notes, "text leaves out the MemProf data; export/memprof.yaml has that");
 	return true;
 }

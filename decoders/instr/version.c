@@ -10,6 +10,8 @@
 enum {
 	/** Every release since LLVM 12 reads it. */
 	PORTABLE_VERSION = 7,
+	/** That of LLVM 19, the first release to read the MemProf version that new files get. */
+	MEMPROF_VERSION = 12,
 	/** From here on, clang clears the top four bits of its front-end hashes. */
 	SHORT_HASH_VERSION = 13,
 };
@@ -142,6 +144,11 @@ static bool rise_for_content(struct pfs_dating *dating, struct need need, bool f
 	return true;
 }
 
+static bool is_front_end(const struct pfs_instr *instr)
+{
+	return instr && instr->records.count && !(instr->flags & PFS_INSTR_IR);
+}
+
 bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *incoming,
 			struct pfs_merge *merge, struct pfs_dating *combined, struct pfs_error *err)
 {
@@ -163,7 +170,7 @@ bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *in
 	// Remarks on a version that will not be written would only confuse.
 	const size_t notes_size = merge->notes.size;
 	const bool dated = !llvm && merge->output->encoding != PFS_AS_TEXT;
-	const bool front_end = held->records.count && !(held->flags & PFS_INSTR_IR);
+	const bool front_end = is_front_end(held);
 	*combined = follow_compilers(held->dating, incoming->dating, &merge->notes);
 	combined->bitmap_version = PFS_MAX(held_bitmaps, new_bitmaps);
 	if (!rise_for_content(combined, need, front_end && dated, &merge->notes, err))
@@ -171,22 +178,44 @@ bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *in
 	combined->version = PFS_MAX(combined->version, combined->bitmap_version);
 	if (combined->bitmap_version == PFS_INDEXED_BITMAPS)
 		combined->version = PFS_INDEXED_BITMAPS;
+	combined->stored |= merge->is_stored_file;
 	if (!dated)
 		merge->notes.size = notes_size;
 	return true;
 }
 
-unsigned pfs_dating_version(const struct pfs_dating *dating,
+unsigned pfs_dating_version(const struct pfs_dating *dating, bool has_memprof,
 			    const struct pfs_write_options *options)
 {
 	if (options->llvm)
 		return pfs_indexed_version_of_llvm(options->llvm);
+	if (has_memprof && (!dating->stored || dating->version < PFS_INDEXED_MEMPROF))
+		return MEMPROF_VERSION;
 	return dating->version ? dating->version : PORTABLE_VERSION;
 }
 
-void pfs_dating_mark_stored(struct pfs_dating *dating, const struct pfs_write_options *options)
+bool pfs_instr_admit_memprof(const struct pfs_profile *profile, const struct pfs_profile *input,
+			     struct pfs_merge *merge, struct pfs_error *err)
 {
-	dating->version = pfs_dating_version(dating, options);
+	const struct pfs_instr *held = profile->parts[PFS_INSTR];
+	if (!profile->parts[PFS_MEMPROF])
+		return true;
+	if (is_front_end(held) || is_front_end(input->parts[PFS_INSTR]))
+		return pfs_fail(err, PFS_INCOMPATIBLE,
+				"MemProf cannot share a file with front-end instrumentation "
+				"(-fprofile-instr-generate); keep them in separate profiles");
+	const unsigned version =
+		held && held->dating.stored ? held->dating.version : MEMPROF_VERSION;
+	if (version < PFS_INDEXED_MEMPROF && !merge->output->llvm)
+		pfs_note(&merge->notes, "version %u becomes %d, which MemProf needs", version,
+			 MEMPROF_VERSION);
+	return true;
+}
+
+void pfs_dating_mark_stored(struct pfs_dating *dating, bool has_memprof,
+			    const struct pfs_write_options *options)
+{
+	dating->version = pfs_dating_version(dating, has_memprof, options);
 	dating->stored = true;
 	if (dating->evidence == PFS_LIKELY)
 		dating->evidence = PFS_CERTAIN;

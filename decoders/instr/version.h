@@ -18,8 +18,13 @@ bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *in
 			struct pfs_merge *merge, struct pfs_dating *combined,
 			struct pfs_error *err);
 
-unsigned pfs_dating_version(const struct pfs_dating *dating,
+unsigned pfs_dating_version(const struct pfs_dating *dating, bool has_memprof,
 			    const struct pfs_write_options *options);
-void pfs_dating_mark_stored(struct pfs_dating *dating, const struct pfs_write_options *options);
+void pfs_dating_mark_stored(struct pfs_dating *dating, bool has_memprof,
+			    const struct pfs_write_options *options);
+
+/** Refuses a merge that would put MemProf beside front-end counters, and notes a new version. */
+bool pfs_instr_admit_memprof(const struct pfs_profile *profile, const struct pfs_profile *input,
+			     struct pfs_merge *merge, struct pfs_error *err);
 
 #endif

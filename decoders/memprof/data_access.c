@@ -11,7 +11,7 @@
 
 #include <inttypes.h>
 
-/** The keys in `memprof->strings` of the strings that records refer to by index. */
+/** Keys in `memprof->strings`. */
 typedef PFS_VECTOR(uint64_t) string_keys;
 
 static bool add_cold(struct pfs_memprof *memprof, uint64_t id, bool is_literal)
@@ -89,7 +89,8 @@ static bool read_records(struct pfs_cursor *cursor, const string_keys *keys,
 	return true;
 }
 
-static bool read_strings(struct pfs_cursor *cursor, string_keys *keys, struct pfs_memprof *memprof)
+static bool read_strings(struct pfs_cursor *cursor, string_keys *indexed, string_keys *cold,
+			 struct pfs_memprof *memprof)
 {
 	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer plain = { 0 };
 	const size_t offset = pfs_cursor_offset(cursor);
@@ -104,9 +105,8 @@ static bool read_strings(struct pfs_cursor *cursor, string_keys *keys, struct pf
 		if (!string.size)
 			return pfs_fail_at(cursor->err, PFS_MALFORMED, offset,
 					   "a data access string is empty");
-		if (!pfs_memprof_add_string(memprof, string, &key) ||
-		    !(count < num_indexed ? pfs_vector_push(keys, key)
-					  : add_cold(memprof, key, false)))
+		string_keys *keys = count < num_indexed ? indexed : cold;
+		if (!pfs_memprof_add_string(memprof, string, &key) || !pfs_vector_push(keys, key))
 			return pfs_fail_memory(cursor->err);
 	}
 	return count == pfs_saturating_add(num_indexed, num_cold) ||
@@ -118,18 +118,22 @@ static bool read_strings(struct pfs_cursor *cursor, string_keys *keys, struct pf
 
 bool pfs_memprof_read_data_access(struct pfs_cursor *cursor, struct pfs_memprof *memprof)
 {
-	PFS_AUTO(pfs_vector_deinit) string_keys keys = { 0 };
-	uint64_t count, hash;
-	if (!read_strings(cursor, &keys, memprof) ||
-	    !pfs_cursor_u64(cursor, "cold literals", &count))
+	PFS_AUTO(pfs_vector_deinit) string_keys indexed = { 0 };
+	PFS_AUTO(pfs_vector_deinit) string_keys cold = { 0 };
+	uint64_t num_literals;
+	const uint8_t *literals;
+	if (!read_strings(cursor, &indexed, &cold, memprof) ||
+	    !pfs_cursor_u64(cursor, "cold literals", &num_literals) ||
+	    !pfs_cursor_array(cursor, "cold literals", num_literals, sizeof(uint64_t), &literals) ||
+	    !read_records(cursor, &indexed, memprof))
 		return false;
-	while (count-- > 0) {
-		if (!pfs_cursor_u64(cursor, "cold literals", &hash))
-			return false;
-		if (!add_cold(memprof, hash, true))
-			return pfs_fail_memory(cursor->err);
-	}
-	return read_records(cursor, &keys, memprof);
+	// Last, so that the records keep their order.
+	bool added = true;
+	for (size_t i = 0; added && i < cold.count; i++)
+		added = add_cold(memprof, cold.items[i], false);
+	for (size_t i = 0; added && i < num_literals; i++)
+		added = add_cold(memprof, pfs_load64(literals + i * sizeof(uint64_t)), true);
+	return added || pfs_fail_memory(cursor->err);
 }
 
 struct string_key {
@@ -220,7 +224,7 @@ void pfs_memprof_write_data_access(const struct pfs_memprof *memprof,
 				   struct pfs_buffer *out)
 {
 	PFS_AUTO(writer_deinit) struct writer writer = { .memprof = memprof };
-	const struct pfs_memprof_group data = pfs_memprof_group(&outline->data, 0);
+	const struct pfs_memprof_group data = pfs_memprof_all_data(outline);
 	for (size_t i = 0; i < data.count; i++) {
 		const size_t row = data.rows[i].position;
 		if (memprof->data.items[row].sampled)

@@ -5,6 +5,8 @@
 #include "memprof/layout.h"
 #include "memprof/section.h"
 
+#include "instr/version.h"
+
 #include <inttypes.h>
 
 /** Where the input's rows went: parts of `moves`. */
@@ -67,7 +69,6 @@ static bool check_schemas(const struct pfs_memprof *sum, const struct pfs_mempro
 static bool check_output(const struct pfs_memprof *sum, const struct pfs_memprof *input,
 			 struct pfs_merge *merge, struct pfs_error *err)
 {
-	static const struct pfs_write_options defaults;
 	const struct pfs_memprof_traits incoming = pfs_memprof_traits_of(input);
 	struct pfs_memprof_traits traits = pfs_memprof_traits_of(sum);
 	traits.schema = joint_schema(sum, input);
@@ -75,14 +76,14 @@ static bool check_output(const struct pfs_memprof *sum, const struct pfs_memprof
 	traits.has_callees |= incoming.has_callees;
 	traits.has_data_access |= incoming.has_data_access;
 	struct pfs_memprof_target target;
-	if (!pfs_memprof_choose_target(&traits, merge->output ? merge->output : &defaults, &target,
-				       err))
+	if (!pfs_memprof_choose_target(&traits, merge->output, &target, err))
 		return false;
 	if (sum->stored && target.version != sum->version)
 		pfs_note(&merge->notes, "the MemProf version changes from %u to %u", sum->version,
 			 target.version);
+	// The C++ library makes one such allocation in every program, so this is no warning.
 	if (input->num_unsymbolized)
-		pfs_note(&merge->notes,
+		pfs_note(&merge->remarks,
 			 "left out allocation contexts that have no frame in a profiled binary: "
 			 "%" PRIu64,
 			 input->num_unsymbolized);
@@ -126,7 +127,8 @@ static bool prepare(struct pfs_profile *profile, const struct pfs_profile *input
 {
 	struct pfs_memprof *sum = profile->parts[PFS_MEMPROF];
 	const struct pfs_memprof *input = input_profile->parts[PFS_MEMPROF];
-	if (!check_schemas(sum, input, &merge->notes, err) || !check_output(sum, input, merge, err))
+	if (!pfs_instr_admit_memprof(profile, input_profile, merge, err) ||
+	    !check_schemas(sum, input, &merge->notes, err) || !check_output(sum, input, merge, err))
 		return false;
 	PFS_AUTO_FREE bool *counted = pfs_memprof_mark_contexts(input);
 	free(sum->moves);
@@ -134,9 +136,11 @@ static bool prepare(struct pfs_profile *profile, const struct pfs_profile *input
 	if (!counted || !sum->moves || !adopt_stacks(sum, input) || !reserve_rows(sum, input))
 		return pfs_fail_memory(err);
 	// An input that has counters is described by those.
-	if (!merge->num_functions) {
-		merge->num_functions = input->records.count;
-		merge->total = pfs_memprof_total(input, counted, PFS_TOTAL_SIZE);
+	const struct pfs_instr *counters = input_profile->parts[PFS_INSTR];
+	if (!counters || !counters->records.count) {
+		merge->num_functions += input->records.count;
+		merge->total = pfs_saturating_add(
+			merge->total, pfs_memprof_total(input, counted, PFS_TOTAL_SIZE));
 	}
 	return true;
 }

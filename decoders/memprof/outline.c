@@ -52,7 +52,7 @@ static struct placement place_callee(const struct source *source, size_t row)
 static struct placement place_datum(const struct source *source, size_t row)
 {
 	const struct pfs_memprof_datum *datum = &source->memprof->data.items[row];
-	return (struct placement){ 0, datum->id + datum->is_literal };
+	return (struct placement){ !datum->sampled, datum->id + datum->is_literal };
 }
 
 static struct placement place_location(const struct source *source, size_t row)
@@ -98,7 +98,7 @@ bool pfs_memprof_outline_init(struct pfs_memprof_outline *outline,
 			  &outline->calls) &&
 	       group_rows(&source, place_callee, memprof->callees.count, memprof->calls.count,
 			  &outline->callees) &&
-	       group_rows(&source, place_datum, memprof->data.count, 1, &outline->data) &&
+	       group_rows(&source, place_datum, memprof->data.count, 2, &outline->data) &&
 	       group_rows(&source, place_location, memprof->locations.count, memprof->data.count,
 			  &outline->locations);
 }

@@ -9,7 +9,8 @@ extern const struct pfs_format pfs_memprof_raw_format;
 extern const struct pfs_format pfs_memprof_yaml_format;
 extern const struct pfs_kind pfs_memprof_kind;
 
-/** Reads the section at the cursor, which spans the whole file, into a new part of the profile. */
+/** Reads the section at the cursor, which spans the whole file, into a new part of the profile.
+ * Leaves the cursor at the end of the section. */
 bool pfs_memprof_read_section(struct pfs_cursor *file, struct pfs_profile *profile);
 
 /** Appends the profile's MemProf part to the indexed file in `out`. */

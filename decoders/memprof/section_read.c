@@ -20,6 +20,7 @@ struct reader {
 	const struct pfs_memprof_layout *layout;
 	uint64_t offsets[PFS_MEMPROF_NUM_PARTS];
 	size_t block_size;
+	size_t end_offset; /**< Of the last hash table. */
 
 	id_table frame_ids;
 	id_table stack_ids;
@@ -98,8 +99,10 @@ static bool skip_summary(struct pfs_cursor *file)
 {
 	// A real summary never parses as a schema: either its first word is large, or it has no
 	// contexts and its second word is 0.
+	struct pfs_error ignored;
 	struct pfs_cursor ahead = *file;
 	struct pfs_memprof_schema schema = { 0 };
+	ahead.err = &ignored;
 	if (read_schema(&ahead, &schema))
 		return pfs_fail_at(file->err, PFS_UNSUPPORTED, pfs_cursor_offset(file),
 				   "this is the pre-release layout of MemProf version 4, with no "
@@ -157,6 +160,7 @@ static bool walk_table(struct reader *reader, enum pfs_memprof_part items,
 	if (!pfs_disk_table_open(&reader->file, reader->offsets[items], reader->offsets[buckets],
 				 &table))
 		return false;
+	reader->end_offset = PFS_MAX(reader->end_offset, table.end_offset);
 	table.fixed_keys = items == PFS_STACK_ITEMS;
 	return pfs_disk_table_walk(&table, visit, reader, reader->file.err);
 }
@@ -422,6 +426,7 @@ bool pfs_memprof_read_section(struct pfs_cursor *file, struct pfs_profile *profi
 	    !walk_table(&reader, PFS_RECORD_ITEMS, PFS_RECORD_BUCKETS, visit_record))
 		return false;
 	const uint64_t data_access = reader.offsets[PFS_DATA_ACCESS];
-	return !data_access || (pfs_cursor_seek(&reader.file, "data accesses", data_access) &&
-				pfs_memprof_read_data_access(&reader.file, reader.memprof));
+	return pfs_cursor_seek(file, "data accesses",
+			       data_access ? data_access : reader.end_offset) &&
+	       (!data_access || pfs_memprof_read_data_access(file, reader.memprof));
 }

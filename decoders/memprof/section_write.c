@@ -4,6 +4,8 @@
 
 #include "base/disk_table.h"
 
+#include <profilefs/instr.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -69,14 +71,28 @@ static uint32_t use_row(struct numbering *numbering, uint32_t row)
 	return number_of(numbering, row);
 }
 
-static bool is_kept(const struct pfs_profile *profile, const struct pfs_write_options *options,
+/** A filter must judge a function's counters and its allocations by the same name. */
+static bool collect_names(const struct pfs_profile *profile, struct pfs_names *names)
+{
+	const struct pfs_instr *instr = profile->parts[PFS_INSTR];
+	for (size_t i = 0; instr && i < instr->records.count; i++) {
+		const struct pfs_text name = pfs_record_name(&instr->records.items[i]);
+		const char *prefix_end = memrchr(name.data, ';', name.size);
+		const size_t start = prefix_end ? (size_t)(prefix_end - name.data) + 1 : 0;
+		if (!pfs_names_add(names, pfs_guid(pfs_text_slice(name, start, name.size)), name))
+			return false;
+	}
+	return pfs_names_add_all(names, &profile->names);
+}
+
+static bool is_kept(const struct pfs_names *names, const struct pfs_write_options *options,
 		    uint64_t guid)
 {
 	if (!options->keep_function)
 		return true;
 	char decimal[sizeof("18446744073709551615")];
 	snprintf(decimal, sizeof(decimal), "%" PRIu64, guid);
-	const struct pfs_text name = pfs_names_find(&profile->names, guid);
+	const struct pfs_text name = pfs_names_find(names, guid);
 	return options->keep_function(options->filter, name.data ? name : pfs_text_of(decimal));
 }
 
@@ -85,11 +101,12 @@ static bool choose_records(struct writer *writer, const struct pfs_profile *prof
 {
 	const struct pfs_memprof *memprof = writer->memprof;
 	writer->records = pfs_allocate(memprof->records.count, sizeof(*writer->records));
-	if (!writer->records)
+	PFS_AUTO(pfs_names_deinit) struct pfs_names names = { 0 };
+	if (!writer->records || (options->keep_function && !collect_names(profile, &names)))
 		return false;
 	for (size_t i = 0; i < memprof->records.count; i++) {
 		const uint64_t guid = memprof->records.items[i].guid;
-		if (is_kept(profile, options, guid))
+		if (is_kept(&names, options, guid))
 			writer->records[writer->num_records++] = (struct pfs_keyed){ guid, i };
 	}
 	return pfs_disk_table_sort(writer->records, writer->num_records,

@@ -153,7 +153,7 @@ enum data_list { SAMPLED, COLD_SYMBOLS, COLD_LITERALS };
 
 static void put_data_list(const struct writer *writer, const char *key, enum data_list list)
 {
-	const struct pfs_memprof_group data = pfs_memprof_group(&writer->outline->data, 0);
+	const struct pfs_memprof_group data = pfs_memprof_all_data(writer->outline);
 	for (size_t i = 0; i < data.count; i++) {
 		const size_t row = data.rows[i].position;
 		const struct pfs_memprof_datum *datum = &writer->memprof->data.items[row];

@@ -200,7 +200,7 @@ struct pfs_memprof_outline {
 	struct pfs_memprof_groups allocs;    /**< By record. */
 	struct pfs_memprof_groups calls;     /**< By record. */
 	struct pfs_memprof_groups callees;   /**< By call. */
-	struct pfs_memprof_groups data;	     /**< All in group 0. */
+	struct pfs_memprof_groups data;	     /**< In two groups: sampled, and not. */
 	struct pfs_memprof_groups locations; /**< By datum. */
 };
 
@@ -208,6 +208,13 @@ struct pfs_memprof_outline {
 bool pfs_memprof_outline_init(struct pfs_memprof_outline *outline,
 			      const struct pfs_memprof *memprof);
 void pfs_memprof_outline_deinit(struct pfs_memprof_outline *outline);
+
+/** Both groups of data, the sampled first. */
+static inline struct pfs_memprof_group
+pfs_memprof_all_data(const struct pfs_memprof_outline *outline)
+{
+	return (struct pfs_memprof_group){ outline->data.rows, outline->data.starts[2] };
+}
 
 /** Appends what llvm-profdata 22 reads. Functions that `names` knows are written by name. */
 void pfs_memprof_write_yaml(const struct pfs_memprof *memprof,

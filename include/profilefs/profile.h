@@ -18,7 +18,7 @@ struct pfs_binaries;
 struct pfs_profile;
 
 struct pfs_read_options {
-	/** From --profiled-binary, or NULL. */
+	/** From --profiled-binary, or NULL. A decoded profile may borrow from them. */
 	struct pfs_binaries *binaries;
 	/** For viewing: leave the records of an indexed file to be read from its bytes on demand.
 	 */

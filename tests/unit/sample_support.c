@@ -27,7 +27,7 @@ static void *keep_block(void *block)
 	return block;
 }
 
-static struct pfs_profile *keep_profile(struct pfs_profile *profile)
+struct pfs_profile *sample_keep(struct pfs_profile *profile)
 {
 	if (!pfs_vector_push(&profiles, profile))
 		abort();
@@ -75,7 +75,7 @@ struct pfs_bytes sample_fixture(const char *name)
 
 struct pfs_profile *sample_try_decode(struct pfs_bytes bytes, struct pfs_error *err)
 {
-	return keep_profile(pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, err));
+	return sample_keep(pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, err));
 }
 
 struct pfs_profile *sample_decode(struct pfs_bytes bytes)
@@ -90,7 +90,7 @@ struct pfs_profile *sample_decode(struct pfs_bytes bytes)
 struct pfs_profile *sample_new(void)
 {
 	struct pfs_error err;
-	return keep_profile(pfs_profile_create(&err));
+	return sample_keep(pfs_profile_create(&err));
 }
 
 struct pfs_profile *sample_mount(struct pfs_bytes bytes)

@@ -25,6 +25,8 @@ const char *sample_string(struct pfs_bytes bytes);
 /** From tests/data/sample. */
 struct pfs_bytes sample_fixture(const char *name);
 
+/** Takes over a profile, which may be NULL. */
+struct pfs_profile *sample_keep(struct pfs_profile *profile);
 struct pfs_profile *sample_try_decode(struct pfs_bytes bytes, struct pfs_error *err);
 struct pfs_profile *sample_decode(struct pfs_bytes bytes);
 /** An empty profile, or one that holds a file as a mount does. */
