@@ -6,12 +6,12 @@
 
 const struct pfs_format *const pfs_formats[] = {
 	&pfs_memprof_raw_format,
-	&pfs_memprof_yaml_format,
 	&pfs_sample_extensible_format,
 	&pfs_sample_raw_format,
 	&pfs_sample_compact_format,
 	&pfs_sample_gcov_format,
 	&pfs_sample_text_format,
+	&pfs_memprof_yaml_format,
 	&pfs_instr_raw_format,
 	&pfs_instr_indexed_format,
 	&pfs_instr_text_format, // Last: it takes any text.

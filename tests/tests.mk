@@ -5,7 +5,9 @@ UNIT_SUPPORT := $(filter-out $(UNIT_TESTS:=.o),$(call objects,tests/unit/*.c))
 $(BUILD)/tests/%.o: PFS_CFLAGS += -Idecoders -Ifs
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) \
-		-lcmocka $(PROGRAM_LIBS) $(LDLIBS)
+		$(WRAPS) -lcmocka $(PROGRAM_LIBS) $(LDLIBS)
+# A test_*_memory program makes allocations fail.
+$(BUILD)/tests/unit/test_%_memory: WRAPS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
 # TESTS picks some by name, as in `make test TESTS=mount/`; tests/run explains.
 .PHONY: test

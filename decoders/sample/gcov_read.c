@@ -315,12 +315,15 @@ static bool read_file(struct gcov_reader *reader, struct pfs_profile *profile)
 		return false;
 	struct pfs_sample *sample = reader->builder.sample;
 	profile->version = sample->layout.gcov_version = reader->version.number;
+	if ((reader->version.has_files && !skip_summary(cursor)) || !read_names(reader) ||
+	    !read_list(reader, "functions", GCOV_TAG_FUNCTIONS, read_function))
+		return false;
 	// Compilers do without the last two sections, so a file may end before either.
-	return (!reader->version.has_files || skip_summary(cursor)) && read_names(reader) &&
-	       read_list(reader, "functions", GCOV_TAG_FUNCTIONS, read_function) &&
-	       (!pfs_cursor_left(cursor) ||
-		read_list(reader, "module groups", GCOV_TAG_MODULES, read_module)) &&
-	       (!pfs_cursor_left(cursor) || read_working_set(cursor, sample->working_set)) &&
+	if (pfs_cursor_left(cursor) &&
+	    !read_list(reader, "module groups", GCOV_TAG_MODULES, read_module))
+		return false;
+	profile->may_be_cut = pfs_cursor_left(cursor) == 0;
+	return (profile->may_be_cut || read_working_set(cursor, sample->working_set)) &&
 	       sample_check_end(cursor) && sample_builder_finish(&reader->builder);
 }
 

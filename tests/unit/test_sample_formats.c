@@ -98,12 +98,13 @@ static void every_truncation_is_refused_or_complete(void **state)
 	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
 		const struct pfs_bytes whole = sample_fixture(fixtures[i].name);
 		size_t num_complete = 0;
-		for (size_t size = 0; size < whole.size; size++) {
+		for (size_t size = 1; size < whole.size; size++) {
 			struct pfs_error err;
 			const struct pfs_profile *cut =
 				sample_try_decode(sample_bytes(whole.data, size), &err);
 			if (cut) {
 				assert_string_equal(sample_text(cut), text_of(whole));
+				assert_true(cut->may_be_cut);
 				num_complete++;
 			} else if (size >= 8) {
 				assert_int_equal(err.code, PFS_TRUNCATED);
@@ -336,6 +337,13 @@ static void text_refuses_a_name_that_it_cannot_spell(void **state)
 	}
 }
 
+static void text_never_starts_like_another_file(void **state)
+{
+	(void)state;
+	const char *written = text_of(sample_source("f:1:1\noncg_init:2:2\n"));
+	sample_assert_contains(text_of(sample_source(written)), "\noncg_init:2:2\nf:1:1\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -351,6 +359,7 @@ int main(void)
 		SAMPLE_TEST(nesting_has_a_limit),
 		SAMPLE_TEST(gcov_3_keeps_files_timestamps_and_modules),
 		SAMPLE_TEST(text_refuses_a_name_that_it_cannot_spell),
+		SAMPLE_TEST(text_never_starts_like_another_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,144 @@
+/* Fails each allocation in turn. This program is linked with --wrap for the three below. */
+#include "sample_support.h"
+
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t size);
+void *__wrap_malloc(size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__wrap_realloc(void *block, size_t size);
+
+/** The allocation that takes this to 0 fails. While it is 0, none does. */
+static size_t countdown;
+
+static bool fails(void)
+{
+	return countdown && --countdown == 0;
+}
+
+void *__wrap_malloc(size_t size)
+{
+	return fails() ? NULL : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	return fails() ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *block, size_t size)
+{
+	return fails() ? NULL : __real_realloc(block, size);
+}
+
+/** Ends an attempt. True if it reached the failing allocation, and so has to be repeated. */
+static bool ran_out(bool succeeded, const struct pfs_error *err)
+{
+	const bool reached = countdown == 0;
+	countdown = 0;
+	assert_int_equal(succeeded, !reached);
+	if (reached)
+		assert_int_equal(err->code, PFS_NO_MEMORY);
+	return reached;
+}
+
+static const char *const fixtures[] = {
+	"contexts.txt",	   "vtables.txt",	  "plain.raw",	"plain.compact", "plain-zlib.ext",
+	"plain-flags.ext", "contexts-llvm13.ext", "probes.ext", "plain-3.gcov",
+};
+
+static void decoding_fails_cleanly(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
+		const struct pfs_bytes bytes = sample_fixture(fixtures[i]);
+		for (size_t attempt = 1;; attempt++) {
+			struct pfs_error err;
+			countdown = attempt;
+			PFS_AUTO(pfs_profile_cleanup)
+			struct pfs_profile *profile =
+				pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, &err);
+			if (!ran_out(profile != NULL, &err)) {
+				assert_true(attempt > 1);
+				break;
+			}
+		}
+	}
+}
+
+static void sweep_encoding(const struct pfs_profile *profile,
+			   const struct pfs_write_options *options)
+{
+	for (size_t attempt = 1;; attempt++) {
+		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
+		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
+		struct pfs_error err;
+		countdown = attempt;
+		const bool written = pfs_profile_encode(profile, options, &out, &notes, &err) &&
+				     pfs_buffer_check(&notes, &err);
+		if (!ran_out(written, &err)) {
+			sample_assert_same(pfs_buffer_bytes(&out),
+					   sample_write(profile, options, NULL));
+			return;
+		}
+	}
+}
+
+static void encoding_fails_cleanly(void **state)
+{
+	(void)state;
+	const struct pfs_write_options outputs[] = {
+		{ .encoding = PFS_AS_TEXT, .may_omit = true, .sparse = true },
+		{ .encoding = PFS_AS_BINARY, .may_omit = true },
+		{ .encoding = PFS_AS_EXTBINARY, .compress = true },
+		{ .gcov_version = 3, .may_omit = true },
+	};
+	for (size_t i = 0; i < PFS_COUNT_OF(outputs); i++) {
+		sweep_encoding(sample_decode(sample_fixture("contexts.ext")), &outputs[i]);
+		sweep_encoding(sample_decode(sample_fixture("plain-flags.ext")), &outputs[i]);
+	}
+}
+
+static void sweep_merging(const char *held, struct pfs_bytes bytes)
+{
+	const struct pfs_profile *input = sample_decode(bytes);
+	struct pfs_profile *expected = sample_mount(sample_fixture(held));
+	const struct pfs_bytes before = sample_write(expected, &sample_as_mounted, NULL);
+	sample_add(expected, bytes);
+	for (size_t attempt = 1;; attempt++) {
+		struct pfs_profile *sum = sample_mount(sample_fixture(held));
+		PFS_AUTO(pfs_merge_deinit)
+		struct pfs_merge merge = { .weight = 1, .output = &sample_as_mounted };
+		struct pfs_error err;
+		countdown = attempt;
+		const bool failed = ran_out(pfs_profile_merge(sum, input, &merge, &err), &err);
+		if (failed) {
+			sample_assert_same(sample_write(sum, &sample_as_mounted, NULL), before);
+			sample_add(sum, bytes);
+		}
+		sample_assert_same(sample_write(sum, &sample_as_mounted, NULL),
+				   sample_write(expected, &sample_as_mounted, NULL));
+		if (!failed)
+			return;
+	}
+}
+
+static void a_merge_is_whole_or_not_at_all(void **state)
+{
+	(void)state;
+	sweep_merging("vtables.ext", sample_fixture("plain-flags.ext"));
+	sweep_merging("plain-md5.ext", sample_fixture("vtables.txt"));
+	sweep_merging("plain-3.gcov", sample_fixture("spin-1.gcov"));
+	sweep_merging("contexts.ext", sample_source("[main:2 @ parse]:1:1\n !CFGChecksum: 1\n"
+						    "[new:1 @ newer]:2:2\n !CFGChecksum: 2\n"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SAMPLE_TEST(decoding_fails_cleanly),
+		SAMPLE_TEST(encoding_fails_cleanly),
+		SAMPLE_TEST(a_merge_is_whole_or_not_at_all),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
