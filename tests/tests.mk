@@ -8,6 +8,7 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/fs.a $(BUILD)/libprofilefs.a
 		$(WRAPS) -lcmocka $(PROGRAM_LIBS) $(LDLIBS)
 # A test_*_memory program makes allocations fail.
 $(BUILD)/tests/unit/test_%_memory: WRAPS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+$(filter %_memory,$(UNIT_TESTS)): $(BUILD)/tests/unit/memory/failing.o
 
 # TESTS picks some by name, as in `make test TESTS=mount/`; tests/run explains.
 .PHONY: test

@@ -71,11 +71,13 @@ bool pfs_unit_next(Dwarf *dwarf, struct pfs_unit *unit);
 bool pfs_unit_require_tree(const struct pfs_binary *binary, struct pfs_unit *unit,
 			   struct pfs_error *err);
 
-/**
- * `*mark` comes in as the visit of the parent left it, or as 0 at the top.
- * Returns false to stop, after filling the error.
- */
-typedef bool pfs_die_visitor(void *context, Dwarf_Die *die, uint32_t *mark);
+struct pfs_die_visit {
+	Dwarf_Die *die;
+	uint32_t mark; /**< As the visit of the parent left it, or 0 at the top. */
+};
+
+/** Returns false to stop, after filling the error. */
+typedef bool pfs_die_visitor(void *context, struct pfs_die_visit *visit);
 /** Visits everything in the unit's tree, parents first. */
 bool pfs_unit_walk(const struct pfs_binary *binary, struct pfs_unit *unit, pfs_die_visitor *visit,
 		   void *context, struct pfs_error *err);

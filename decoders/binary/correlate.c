@@ -89,9 +89,9 @@ static bool add_probe(struct probe_walk *walk, struct pfs_counter_probe probe)
 	return true;
 }
 
-static bool visit_variable(void *context, Dwarf_Die *die, uint32_t *mark)
+static bool visit_variable(void *context, struct pfs_die_visit *visit)
 {
-	(void)mark;
+	Dwarf_Die *die = visit->die;
 	struct probe_walk *walk = context;
 	const char *name = dwarf_tag(die) == DW_TAG_variable ? dwarf_diename(die) : NULL;
 	Dwarf_Addr address;

@@ -78,9 +78,9 @@ static bool walk_children(const struct walk *walk, Dwarf_Die *parent, uint32_t p
 	Dwarf_Die die;
 	int status = dwarf_child(parent, &die);
 	for (; status == 0; status = dwarf_siblingof(&die, &die)) {
-		uint32_t mark = parent_mark;
-		if (!walk->visit(walk->context, &die, &mark) ||
-		    !walk_children(walk, &die, mark, depth + 1))
+		struct pfs_die_visit visit = { &die, parent_mark };
+		if (!walk->visit(walk->context, &visit) ||
+		    !walk_children(walk, &die, visit.mark, depth + 1))
 			return false;
 	}
 	return status > 0 || pfs_binary_fail_dwarf(walk->binary, walk->err);

@@ -48,9 +48,9 @@ static bool collect_symbols(const struct collector *collector, const struct pfs_
 	return true;
 }
 
-static bool collect_function(void *collector, Dwarf_Die *die, uint32_t *mark)
+static bool collect_function(void *collector, struct pfs_die_visit *visit)
 {
-	(void)mark;
+	Dwarf_Die *die = visit->die;
 	// Most entries only declare a member function, and never became code.
 	if (dwarf_tag(die) != DW_TAG_subprogram || dwarf_hasattr(die, DW_AT_declaration))
 		return true;

@@ -90,8 +90,10 @@ struct scope_walk {
 	struct pfs_error *err;
 };
 
-static bool index_scope(void *context, Dwarf_Die *die, uint32_t *enclosing_plus_one)
+static bool index_scope(void *context, struct pfs_die_visit *visit)
 {
+	Dwarf_Die *die = visit->die;
+	uint32_t *enclosing_plus_one = &visit->mark;
 	const struct scope_walk *walk = context;
 	struct pfs_symbolizer *symbolizer = walk->binary->symbolizer;
 	const int tag = dwarf_tag(die);

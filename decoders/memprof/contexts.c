@@ -44,9 +44,12 @@ bool *pfs_memprof_mark_contexts(const struct pfs_memprof *memprof)
 		return NULL;
 	for (size_t start = 0, end = 0; start < count; start = end) {
 		const struct pfs_memprof_alloc *best = &allocs[order[start].position];
-		while (++end < count && order[end].key == order[start].key)
-			if (is_better(memprof, &allocs[order[end].position], best))
-				best = &allocs[order[end].position];
+		while (++end < count && order[end].key == order[start].key) {
+			const struct pfs_memprof_alloc *alloc = &allocs[order[end].position];
+			if (alloc->record != allocs[order[end - 1].position].record &&
+			    is_better(memprof, alloc, best))
+				best = alloc;
+		}
 		for (size_t i = start; i < end; i++)
 			marks[order[i].position] = allocs[order[i].position].record == best->record;
 	}

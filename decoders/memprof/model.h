@@ -70,8 +70,10 @@ uint64_t pfs_memprof_stored_value(const struct pfs_memprof_alloc *alloc, unsigne
 	pfs_find_row((table)->items, &(table)->index, sizeof(*(table)->items), row, \
 		     PFS_KEY_SIZE(table, last), position)
 
-/** Keys are a few words long, and their size is a constant once this is inlined. */
-static inline uint64_t pfs_hash_key(const void *key, size_t size)
+/** Once these are inlined the sizes are constants, and hashing and comparing take no calls. */
+#define PFS_ALWAYS_INLINE static inline __attribute__((always_inline))
+
+PFS_ALWAYS_INLINE uint64_t pfs_hash_key(const void *key, size_t size)
 {
 	uint64_t hash = 0;
 	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
@@ -82,8 +84,9 @@ static inline uint64_t pfs_hash_key(const void *key, size_t size)
 	return hash;
 }
 
-static inline bool pfs_find_row(const void *rows, const struct pfs_index *index, size_t row_size,
-				const void *key, size_t key_size, uint32_t *position)
+PFS_ALWAYS_INLINE bool pfs_find_row(const void *rows, const struct pfs_index *index,
+				    size_t row_size, const void *key, size_t key_size,
+				    uint32_t *position)
 {
 	struct pfs_probe probe = pfs_index_probe(index, pfs_hash_key(key, key_size));
 	while (rows && pfs_probe_next(&probe, position))
@@ -92,8 +95,8 @@ static inline bool pfs_find_row(const void *rows, const struct pfs_index *index,
 	return false;
 }
 
-static inline uint32_t pfs_intern_row(void *rows, size_t *count, struct pfs_index *index,
-				      size_t row_size, const void *row, size_t key_size)
+PFS_ALWAYS_INLINE uint32_t pfs_intern_row(void *rows, size_t *count, struct pfs_index *index,
+					  size_t row_size, const void *row, size_t key_size)
 {
 	uint32_t position;
 	if (pfs_find_row(rows, index, row_size, row, key_size, &position))

@@ -46,8 +46,8 @@ typedef bool value_reader(struct reader *reader, const char *what);
 /** Arrays of these end with a NULL name. */
 struct key {
 	const char *name;
-	enum { OPTIONAL, REQUIRED } need;
 	value_reader *read;
+	enum { OPTIONAL, REQUIRED } need;
 	/** The value is a list, and `read` is for each item. */
 	bool is_list;
 };
@@ -193,10 +193,10 @@ static bool read_is_inline(struct reader *reader, const char *what)
 static bool read_frames(struct reader *reader, const char *what)
 {
 	static const struct key keys[] = {
-		{ "Function", REQUIRED, read_frame_function },
-		{ "LineOffset", REQUIRED, read_line_offset },
-		{ "Column", REQUIRED, read_column },
-		{ "IsInlineFrame", REQUIRED, read_is_inline },
+		{ "Function", read_frame_function, REQUIRED },
+		{ "LineOffset", read_line_offset, REQUIRED },
+		{ "Column", read_column, REQUIRED },
+		{ "IsInlineFrame", read_is_inline, REQUIRED },
 		{ NULL },
 	};
 	uint32_t frame;
@@ -255,8 +255,8 @@ static bool read_block(struct reader *reader, const char *what)
 static bool read_alloc(struct reader *reader, const char *what)
 {
 	static const struct key keys[] = {
-		{ "Callstack", REQUIRED, read_stack },
-		{ "MemInfoBlock", REQUIRED, read_block },
+		{ "Callstack", read_stack, REQUIRED },
+		{ "MemInfoBlock", read_block, REQUIRED },
 		{ NULL },
 	};
 	reader->alloc = (struct pfs_memprof_alloc){ 0 };
@@ -276,8 +276,8 @@ static bool read_callee(struct reader *reader, const char *what)
 static bool read_call(struct reader *reader, const char *what)
 {
 	static const struct key keys[] = {
-		{ "Frames", REQUIRED, read_stack },
-		{ "CalleeGuids", OPTIONAL, read_callee, .is_list = true },
+		{ "Frames", read_stack, REQUIRED },
+		{ "CalleeGuids", read_callee, OPTIONAL, .is_list = true },
 		{ NULL },
 	};
 	// In LLVM 20 a call site is a bare list of frames.
@@ -296,9 +296,9 @@ static bool read_record_guid(struct reader *reader, const char *what)
 static bool read_record(struct reader *reader, const char *what)
 {
 	static const struct key keys[] = {
-		{ "GUID", REQUIRED, read_record_guid },
-		{ "AllocSites", OPTIONAL, read_alloc, .is_list = true },
-		{ "CallSites", OPTIONAL, read_call, .is_list = true },
+		{ "GUID", read_record_guid, REQUIRED },
+		{ "AllocSites", read_alloc, OPTIONAL, .is_list = true },
+		{ "CallSites", read_call, OPTIONAL, .is_list = true },
 		{ NULL },
 	};
 	struct pfs_memprof *memprof = reader->memprof;
@@ -369,8 +369,8 @@ static bool read_line(struct reader *reader, const char *what)
 static bool read_location(struct reader *reader, const char *what)
 {
 	static const struct key keys[] = {
-		{ "FileName", REQUIRED, read_file_name },
-		{ "Line", OPTIONAL, read_line },
+		{ "FileName", read_file_name, REQUIRED },
+		{ "Line", read_line, OPTIONAL },
 		{ NULL },
 	};
 	reader->location.line = 0;
@@ -382,10 +382,10 @@ static bool read_sampled(struct reader *reader, const char *what)
 {
 	enum { SYMBOL_AND_HASH = 3 };
 	static const struct key keys[] = {
-		{ "Symbol", OPTIONAL, read_symbol },
-		{ "Hash", OPTIONAL, read_literal_hash },
-		{ "AccessCount", REQUIRED, read_access_count },
-		{ "Locations", OPTIONAL, read_location, .is_list = true },
+		{ "Symbol", read_symbol, OPTIONAL },
+		{ "Hash", read_literal_hash, OPTIONAL },
+		{ "AccessCount", read_access_count, REQUIRED },
+		{ "Locations", read_location, OPTIONAL, .is_list = true },
 		{ NULL },
 	};
 	const uint64_t line = pfs_yaml_line(&reader->yaml);
@@ -429,9 +429,9 @@ static bool read_cold_literal(struct reader *reader, const char *what)
 static bool read_data_accesses(struct reader *reader, const char *what)
 {
 	static const struct key keys[] = {
-		{ "SampledRecords", OPTIONAL, read_sampled, .is_list = true },
-		{ "KnownColdSymbols", OPTIONAL, read_cold_symbol, .is_list = true },
-		{ "KnownColdStrHashes", OPTIONAL, read_cold_literal, .is_list = true },
+		{ "SampledRecords", read_sampled, OPTIONAL, .is_list = true },
+		{ "KnownColdSymbols", read_cold_symbol, OPTIONAL, .is_list = true },
+		{ "KnownColdStrHashes", read_cold_literal, OPTIONAL, .is_list = true },
 		{ NULL },
 	};
 	return at_nothing(reader) || read_mapping(reader, what, keys);
@@ -449,9 +449,9 @@ static bool refuse_raw_dump(struct reader *reader, const char *what)
 }
 
 static const struct key document_keys[] = {
-	{ "HeapProfileRecords", OPTIONAL, read_record, .is_list = true },
-	{ "DataAccessProfiles", OPTIONAL, read_data_accesses },
-	{ "MemprofProfile", OPTIONAL, refuse_raw_dump },
+	{ "HeapProfileRecords", read_record, OPTIONAL, .is_list = true },
+	{ "DataAccessProfiles", read_data_accesses, OPTIONAL },
+	{ "MemprofProfile", refuse_raw_dump, OPTIONAL },
 	{ NULL },
 };
 

@@ -79,15 +79,17 @@ typedef PFS_VECTOR(struct frame) frame_vector;
 static struct stack unfold(const struct heap_view *view, uint32_t stack, frame_vector *room,
 			   struct rows *rows)
 {
-	size_t depth = 0;
-	if (!pfs_vector_reserve(room, view->memprof->stacks.items[stack].depth)) {
+	size_t depth = view->memprof->stacks.items[stack].depth;
+	if (!pfs_vector_reserve(room, depth)) {
 		rows_text(rows)->failed = true;
-		stack = PFS_NO_CALLER;
+		depth = 0;
 	}
-	const struct pfs_memprof_frame *frame;
-	while ((frame = pfs_memprof_next_frame(view->memprof, &stack)))
-		room->items[depth++] = (struct frame){ frame->guid, frame->line_offset,
-						       frame->column, frame->is_inline };
+	for (size_t i = 0; i < depth; i++) {
+		const struct pfs_memprof_frame *frame =
+			pfs_memprof_next_frame(view->memprof, &stack);
+		room->items[i] = (struct frame){ frame->guid, frame->line_offset, frame->column,
+						 frame->is_inline };
+	}
 	return (struct stack){ room->items, depth, FRAME_LINE_COLUMN };
 }
 

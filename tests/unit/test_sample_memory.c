@@ -1,41 +1,11 @@
-/* Fails each allocation in turn. This program is linked with --wrap for the three below. */
+/* Fails each allocation in turn. */
+#include "memory/failing.h"
 #include "sample_support.h"
-
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *block, size_t size);
-void *__wrap_malloc(size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *block, size_t size);
-
-/** The allocation that takes this to 0 fails. While it is 0, none does. */
-static size_t countdown;
-
-static bool fails(void)
-{
-	return countdown && --countdown == 0;
-}
-
-void *__wrap_malloc(size_t size)
-{
-	return fails() ? NULL : __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-	return fails() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *block, size_t size)
-{
-	return fails() ? NULL : __real_realloc(block, size);
-}
 
 /** Ends an attempt. True if it reached the failing allocation, and so has to be repeated. */
 static bool ran_out(bool succeeded, const struct pfs_error *err)
 {
-	const bool reached = countdown == 0;
-	countdown = 0;
+	const bool reached = allocation_failed();
 	assert_int_equal(succeeded, !reached);
 	if (reached)
 		assert_int_equal(err->code, PFS_NO_MEMORY);
@@ -54,7 +24,7 @@ static void decoding_fails_cleanly(void **state)
 		const struct pfs_bytes bytes = sample_fixture(fixtures[i]);
 		for (size_t attempt = 1;; attempt++) {
 			struct pfs_error err;
-			countdown = attempt;
+			fail_allocation(attempt);
 			PFS_AUTO(pfs_profile_cleanup)
 			struct pfs_profile *profile =
 				pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, &err);
@@ -73,7 +43,7 @@ static void sweep_encoding(const struct pfs_profile *profile,
 		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
 		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
 		struct pfs_error err;
-		countdown = attempt;
+		fail_allocation(attempt);
 		const bool written = pfs_profile_encode(profile, options, &out, &notes, &err) &&
 				     pfs_buffer_check(&notes, &err);
 		if (!ran_out(written, &err)) {
@@ -110,7 +80,7 @@ static void sweep_merging(const char *held, struct pfs_bytes bytes)
 		PFS_AUTO(pfs_merge_deinit)
 		struct pfs_merge merge = { .weight = 1, .output = &sample_as_mounted };
 		struct pfs_error err;
-		countdown = attempt;
+		fail_allocation(attempt);
 		const bool failed = ran_out(pfs_profile_merge(sum, input, &merge, &err), &err);
 		if (failed) {
 			sample_assert_same(sample_write(sum, &sample_as_mounted, NULL), before);
