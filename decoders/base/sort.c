@@ -49,6 +49,11 @@ bool pfs_sort_by_key(struct pfs_keyed *order, size_t count)
 	return true;
 }
 
+struct pfs_text pfs_text_in_array(const void *context, size_t position)
+{
+	return ((const struct pfs_text *)context)[position];
+}
+
 enum { KEY_TEXT_SIZE = 7 };
 
 /** The 7 bytes from `depth` on, then how many of them there are. */

@@ -5,6 +5,8 @@
 #include "base/disk_table.h"
 #include "instr/model.h"
 
+#include <stdatomic.h>
+
 #define PFS_INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
 
 /** The version that brought each feature. */
@@ -52,6 +54,8 @@ static inline size_t pfs_header_offset(enum pfs_header_word word)
 struct pfs_indexed_table {
 	struct pfs_disk_table items;
 	unsigned version;
+	/** 0 until pfs_instr_has_bitmaps() has looked, then 1 for no and 2 for yes. */
+	atomic_int has_bitmaps;
 };
 
 bool pfs_instr_write_indexed(const struct pfs_profile *profile,

@@ -103,6 +103,32 @@ bool pfs_instr_find(const struct pfs_instr *instr, uint64_t guid, pfs_record_vis
 	return pfs_disk_table_find(&instr->table->items, guid, read_item, &reader, err);
 }
 
+size_t pfs_instr_num_names(const struct pfs_instr *instr)
+{
+	return instr->table->items.num_items;
+}
+
+static bool stop_at_bitmap(void *found, const struct pfs_record *record, struct pfs_error *err)
+{
+	(void)err;
+	*(bool *)found = record->num_bitmap_bytes != 0;
+	return record->num_bitmap_bytes == 0;
+}
+
+bool pfs_instr_has_bitmaps(const struct pfs_instr *instr)
+{
+	// Only the front end instruments for MC/DC.
+	if (instr->flags & PFS_INSTR_IR || instr->table->version < PFS_INDEXED_BITMAPS)
+		return false;
+	if (instr->table->has_bitmaps == 0) {
+		bool found = false;
+		struct pfs_error ignored; // Damage is reported to whoever reads the damaged record.
+		pfs_instr_walk(instr, stop_at_bitmap, &found, &ignored);
+		instr->table->has_bitmaps = found ? 2 : 1;
+	}
+	return instr->table->has_bitmaps == 2;
+}
+
 static bool keep_record(void *instr, const struct pfs_record *record, struct pfs_error *err)
 {
 	return pfs_instr_add_record(instr, record, err);
@@ -245,7 +271,7 @@ static bool decode(struct pfs_bytes bytes, const struct pfs_read_options *option
 	instr->table = pfs_arena_allocate(&instr->arena, sizeof(*instr->table));
 	if (!instr->table)
 		return pfs_fail_memory(err);
-	instr->table->version = profile->version;
+	*instr->table = (struct pfs_indexed_table){ .version = profile->version };
 	file.last = file.origin + pfs_header_offset(PFS_BUCKETS_OFFSET);
 	if (!pfs_disk_table_open(&file, pfs_cursor_offset(&file), header[PFS_BUCKETS_OFFSET],
 				 &instr->table->items) ||

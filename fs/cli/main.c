@@ -9,6 +9,8 @@ static const struct {
 	int (*run)(char **words);
 } commands[] = {
 	{ "merge", command_merge },
+	{ "cat", command_cat },
+	{ "ls", command_ls },
 };
 
 int main(int argc, char **argv)

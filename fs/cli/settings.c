@@ -20,15 +20,6 @@ struct store *settings_open_store(struct settings *settings, struct pfs_error *e
 	return store_open(options, err);
 }
 
-struct store *settings_open_baseline(const struct settings *settings, const char *path,
-				     struct pfs_error *err)
-{
-	const struct store_options options = { .source = path,
-					       .read_only = true,
-					       .binaries = settings->store.binaries };
-	return store_open(&options, err);
-}
-
 void settings_deinit(struct settings *settings)
 {
 	pfs_binaries_close(settings->store.binaries);

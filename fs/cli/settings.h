@@ -38,9 +38,7 @@ struct settings {
 
 /** Opens the binaries and the store. NULL on failure. The store must not outlive the settings. */
 struct store *settings_open_store(struct settings *settings, struct pfs_error *err);
-/** Opens another profile, for reading, with the same binaries. */
-struct store *settings_open_baseline(const struct settings *settings, const char *path,
-				     struct pfs_error *err);
+
 void settings_deinit(struct settings *settings);
 
 #endif

@@ -52,6 +52,15 @@ struct snapshot *store_snapshot(struct store *store)
 	return snapshot;
 }
 
+uint64_t store_num_unsaved(struct store *store, struct pfs_error *trouble)
+{
+	pthread_mutex_lock(&store->lock);
+	const uint64_t count = store->num_unsaved;
+	*trouble = store->trouble;
+	pthread_mutex_unlock(&store->lock);
+	return count;
+}
+
 static void publish(struct store *store, struct snapshot *snapshot)
 {
 	pthread_mutex_lock(&store->lock);

@@ -64,6 +64,9 @@ void store_cleanup(struct store **store);
 /** Any thread. The caller releases the snapshot. */
 struct snapshot *store_snapshot(struct store *store);
 
+/** Any thread. Also tells what last went wrong with the file; the code is PFS_OK if all is well. */
+uint64_t store_num_unsaved(struct store *store, struct pfs_error *trouble);
+
 /** Reloads the followed file if another program has changed it. */
 bool store_follow(struct store *store, struct pfs_error *err);
 

@@ -24,6 +24,8 @@ struct listed_function {
 	uint64_t hash;
 	/** Not NULL. It comes back to the presenter, and must live as long as the state. */
 	const void *record;
+	/** If it is not 0, the catalog keeps a copy of so many bytes of the record instead. */
+	size_t record_size;
 };
 
 /**
@@ -31,6 +33,9 @@ struct listed_function {
  * of an earlier one's that has its GUID, or the same name behind a `file;` prefix.
  */
 bool catalog_add(struct catalog *catalog, const struct listed_function *function);
+
+/** Makes room for `count` more functions, which saves time. */
+bool catalog_reserve(struct catalog *catalog, size_t count);
 
 /** A source position in a sample profile. */
 struct location {
@@ -105,6 +110,8 @@ void rows_put_function(struct rows *rows, uint64_t guid);
 void rows_put_name(struct rows *rows, struct pfs_text name);
 /** Appends FRAMES. */
 void rows_put_stack(struct rows *rows, struct stack stack);
+/** Sorts the rows from byte `start` on by their first field, which a tab must end. */
+void rows_sort_by_function(struct rows *rows, size_t start);
 /** Makes the read of this file fail. */
 void rows_fail(struct rows *rows, const struct pfs_error *err);
 
@@ -123,7 +130,7 @@ struct extra_file {
 	function_renderer *render_function;
 };
 
-/** Any function but `open`, `close` and `list` may be NULL. */
+/** Any function but `open`, `close`, `list` and `kind` may be NULL. */
 struct presenter {
 	/** The profile was decoded, has a part of this kind, and outlives the state. */
 	void *(*open)(const struct pfs_profile *profile, struct pfs_error *err);
@@ -155,6 +162,9 @@ struct presenter {
 	profile_renderer *stacks;
 	/** What the weights of stacks count, such as "bytes". */
 	const char *stack_unit;
+
+	/** Whether LLVM has a text form for this kind. */
+	bool has_text_form;
 
 	const struct extra_file *function_files;
 	const struct extra_file *tables;

@@ -146,4 +146,13 @@ bool pfs_instr_walk(const struct pfs_instr *instr, pfs_record_visitor *visit, vo
 bool pfs_instr_find(const struct pfs_instr *instr, uint64_t guid, pfs_record_visitor *visit,
 		    void *context, struct pfs_error *err);
 
+/* These also take profiles that were decoded from indexed files. */
+
+size_t pfs_instr_num_names(const struct pfs_instr *instr);
+/** Whether any record has an MC/DC bitmap. It may have to step through them all, once. */
+bool pfs_instr_has_bitmaps(const struct pfs_instr *instr);
+/** The share of all counts that two profiles have in the same counters, from 0 to 1. */
+bool pfs_instr_overlap(const struct pfs_instr *instr, const struct pfs_instr *other,
+		       double *overlap, struct pfs_error *err);
+
 #endif

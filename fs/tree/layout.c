@@ -1,0 +1,102 @@
+#include "tree/layout.h"
+
+/** Defines a test for whether any of the view's presenters has a member set. */
+#define DEFINE_PRESENCE(test, member)                                       \
+	static bool test(const struct view *view)                           \
+	{                                                                   \
+		for (size_t kind = 0; kind < PFS_NUM_KINDS; kind++)         \
+			if (view->states[kind] && presenters[kind]->member) \
+				return true;                                \
+		return false;                                               \
+	}
+
+DEFINE_PRESENCE(has_value_sites, value_sites)
+DEFINE_PRESENCE(has_callstacks, callstacks)
+DEFINE_PRESENCE(has_cutoffs, cutoffs)
+DEFINE_PRESENCE(has_stacks, stacks)
+DEFINE_PRESENCE(has_text_form, has_text_form)
+
+static bool has_baseline(const struct view *view)
+{
+	return view->baseline != NULL;
+}
+
+static const struct extra_file *extra_function_files(const struct presenter *presenter)
+{
+	return presenter->function_files;
+}
+
+static const struct extra_file *extra_tables(const struct presenter *presenter)
+{
+	return presenter->tables;
+}
+
+static const struct extra_file *extra_exports(const struct presenter *presenter)
+{
+	return presenter->exports;
+}
+
+static void render_link(struct rows *rows)
+{
+	pfs_buffer_string(rows->out, "../functions/");
+	function_put_entry(rows->out, rows->function);
+}
+
+static const struct entry function_files[] = {
+	{ "name", NODE_FILE, SCOPE_NAME, .render = render_name },
+	{ "demangled", NODE_FILE, SCOPE_NAME, .render = render_demangled },
+	{ "hash", NODE_FILE, SCOPE_FUNCTION, .render = render_hash },
+	{ "counters", NODE_FILE, SCOPE_FUNCTION, .render = render_counters },
+	{ "value_sites", NODE_FILE, SCOPE_FUNCTION, .render = render_value_sites },
+	{ "callstacks", NODE_FILE, SCOPE_FUNCTION, .render = render_callstacks },
+	{ NULL },
+};
+
+static const struct entry tables[] = {
+	{ "functions.tsv", NODE_FILE, SCOPE_PROFILE,
+	  .header = "function\thash\ttotal\tmax\tcounters\n", .render_row = render_functions_row },
+	{ "names.tsv", NODE_FILE, SCOPE_PROFILE, .header = "function\tguid\tname\tdemangled\n",
+	  .render_row = render_names_row },
+	{ "conflicts.tsv", NODE_FILE, SCOPE_PROFILE,
+	  .header = "function\thash\ttotal\tnum_counters\n", .render_row = render_conflicts_row },
+	{ "value_sites.tsv", NODE_FILE, SCOPE_PROFILE, has_value_sites,
+	  "function\tcount\tkind\tsite\tvalue\n", .render_row = render_value_sites },
+	{ "value_stats.tsv", NODE_FILE, SCOPE_PROFILE, has_value_sites,
+	  "kind\tsites\tsites_with_values\tvalues\tsites_by_values\n", render_value_stats },
+	{ "callstacks.tsv", NODE_FILE, SCOPE_PROFILE, has_callstacks,
+	  "function\tcount\tkind\tbytes\tframes\n", .render_row = render_callstacks },
+	{ "cutoffs.tsv", NODE_FILE, SCOPE_PROFILE, has_cutoffs,
+	  "cutoff\tmin_count\tnum_counts\tsummary\n", render_cutoffs },
+	{ "diff.tsv", NODE_FILE, SCOPE_PROFILE, has_baseline,
+	  "function\ttotal\tbaseline_total\tshare\tbaseline_share\tstatus\n", render_diff },
+	{ NULL },
+};
+
+static const struct entry exports[] = {
+	{ "profile.profdata", NODE_FILE, SCOPE_PROFILE, .render = render_output_bytes },
+	{ "profile.proftext", NODE_FILE, SCOPE_PROFILE, has_text_form, .render = render_text_form },
+	{ "stacks.folded", NODE_FILE, SCOPE_PROFILE, has_stacks, .render = render_folded_stacks },
+	{ "flamegraph.svg", NODE_FILE, SCOPE_PROFILE, .render = render_flamegraph },
+	{ NULL },
+};
+
+static const struct entry function_directory = { "ENTRY", NODE_DIRECTORY, SCOPE_FUNCTION,
+						 .children = function_files,
+						 .extras = extra_function_files };
+static const struct entry hot_link = { "RANK-ENTRY", NODE_LINK, SCOPE_PROFILE,
+				       .render = render_link };
+
+static const struct entry top_level[] = {
+	{ "info", NODE_FILE, SCOPE_STORE, .render = render_info },
+	{ "summary", NODE_FILE, SCOPE_PROFILE, .render = render_summary },
+	{ "log", NODE_FILE, SCOPE_STORE, .render = render_log },
+	{ "functions", NODE_DIRECTORY, SCOPE_PROFILE, .per_function = &function_directory },
+	{ "hot", NODE_DIRECTORY, SCOPE_PROFILE, .per_function = &hot_link, .ranked = true },
+	{ "tables", NODE_DIRECTORY, SCOPE_PROFILE, .children = tables, .extras = extra_tables },
+	{ "export", NODE_DIRECTORY, SCOPE_PROFILE, .children = exports, .extras = extra_exports },
+	{ NULL },
+};
+
+const struct entry root_entry = { "", NODE_DIRECTORY, SCOPE_NAME, .children = top_level };
+const struct entry extra_function_entry = { "EXTRA", NODE_FILE, SCOPE_FUNCTION };
+const struct entry extra_profile_entry = { "EXTRA", NODE_FILE, SCOPE_PROFILE };

@@ -1,0 +1,92 @@
+/* The orders in which a view's functions are listed. */
+#include "tree/view.h"
+
+static bool sort_by_entry(const struct view *view, struct order *order)
+{
+	PFS_AUTO_FREE struct pfs_text *entries =
+		pfs_allocate(view->catalog.functions.count, sizeof(*entries));
+	PFS_AUTO(pfs_arena_deinit) struct pfs_arena escaped = { 0 };
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer scratch = { 0 };
+	if (!entries)
+		return false;
+	for (size_t i = 0; i < order->count; i++) {
+		struct function *function = view_function_at(view, order, i);
+		struct pfs_text entry = function->name;
+		if (!function_has_plain_entry(function)) {
+			scratch.size = 0;
+			function_put_entry(&scratch, function);
+			entry = (struct pfs_text){
+				pfs_arena_copy(&escaped, scratch.data, scratch.size), scratch.size
+			};
+		}
+		if (!entry.data || scratch.failed)
+			return false;
+		entries[order->items[i].position] = entry;
+	}
+	return pfs_sort_by_text(order->items, order->count, pfs_text_in_array, entries);
+}
+
+/** A cookie depends on the ENTRY alone, so a listing can go on from it after a merge. */
+static bool sort_by_cookie(const struct view *view, struct order *order)
+{
+	for (size_t i = 0; i < order->count; i++) {
+		const struct function *function = view_function_at(view, order, i);
+		const uint64_t hash =
+			pfs_hash_pair(function->guid, function->shows_hash ? function->hash : 0);
+		order->items[i].key = hash >> 2 | UINT64_C(1) << 62;
+	}
+	return pfs_sort_by_key(order->items, order->count);
+}
+
+static bool sort_by_falling_total(const struct view *view, struct order *order)
+{
+	for (size_t i = 0; i < order->count; i++)
+		order->items[i].key = ~view_total(view, view_function_at(view, order, i));
+	return pfs_sort_by_key(order->items, order->count);
+}
+
+/** Equal totals go by ENTRY, which only the candidates need to be sorted by. */
+static bool rank_hottest(const struct view *view, struct order *order)
+{
+	if (!sort_by_falling_total(view, order))
+		return false;
+	const size_t num_hot = PFS_MIN(order->count, NUM_HOT_FUNCTIONS);
+	size_t num_candidates = num_hot;
+	while (num_candidates < order->count &&
+	       order->items[num_candidates].key == order->items[num_hot - 1].key)
+		num_candidates++;
+	order->count = num_candidates;
+	const bool sorted = sort_by_entry(view, order) && sort_by_falling_total(view, order);
+	order->count = num_hot;
+	return sorted;
+}
+
+static bool build_order(const struct view *view, enum order_id id, struct order *built)
+{
+	static bool (*const sorts[NUM_ORDERS])(const struct view *, struct order *) = {
+		[ORDER_BY_ENTRY] = sort_by_entry,
+		[ORDER_BY_COOKIE] = sort_by_cookie,
+		[ORDER_BY_TOTAL] = rank_hottest,
+	};
+	const size_t count = view->catalog.functions.count;
+	struct order order = { pfs_allocate(count, sizeof(*order.items)), count };
+	for (size_t i = 0; order.items && i < count; i++)
+		order.items[i].position = i;
+	if (!order.items || !sorts[id](view, &order)) {
+		free(order.items);
+		return false;
+	}
+	*built = order;
+	return true;
+}
+
+const struct order *view_order(struct view *view, enum order_id id, struct pfs_error *err)
+{
+	if (!view_list(view, err))
+		return NULL;
+	pthread_mutex_lock(&view->orders_lock);
+	const bool built = view->orders[id].items || build_order(view, id, &view->orders[id]) ||
+			   pfs_fail_memory(err);
+	pthread_mutex_unlock(&view->orders_lock);
+	return built ? &view->orders[id] : NULL;
+}
