@@ -1,10 +1,13 @@
 #include "targets.h"
 
 #include "kind.h"
+#include "tree/tree.h"
 
 #include <profilefs/binaries.h>
 
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static void require(bool kept, const char *promise, const struct pfs_error *err)
 {
@@ -27,9 +30,9 @@ static struct pfs_binaries *profiled_binaries(void)
 	return binaries;
 }
 
-static struct pfs_profile *decode(struct pfs_bytes bytes, bool lazy, struct pfs_error *err)
+static struct pfs_profile *decode(struct pfs_bytes bytes, struct pfs_error *err)
 {
-	const struct pfs_read_options options = { .binaries = profiled_binaries(), .lazy = lazy };
+	const struct pfs_read_options options = { .binaries = profiled_binaries() };
 	*err = (struct pfs_error){ 0 };
 	struct pfs_profile *profile = pfs_profile_decode(bytes, &options, err);
 	require(profile || (err->code != PFS_OK && err->message[0]), "a refusal has a reason", err);
@@ -40,7 +43,7 @@ static struct pfs_profile *decode(struct pfs_bytes bytes, bool lazy, struct pfs_
 static bool add(struct pfs_profile *sum, struct pfs_bytes bytes, uint64_t weight,
 		const struct pfs_write_options *options, struct pfs_error *err)
 {
-	PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *input = decode(bytes, false, err);
+	PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *input = decode(bytes, err);
 	PFS_AUTO(pfs_merge_deinit) struct pfs_merge merge = { .weight = weight, .output = options };
 	return input && pfs_profile_merge(sum, input, &merge, err);
 }
@@ -77,11 +80,60 @@ static void round_trip(struct pfs_bytes bytes, enum pfs_encoding encoding)
 		"rewriting changes nothing", &err);
 }
 
-static void read_both_ways(struct pfs_bytes bytes)
+struct walk {
+	struct view *view;
+	const struct node *directory;
+};
+
+static void walk_tree(struct view *view, const struct node *node);
+
+static bool visit_child(void *context, struct pfs_text name, const struct node *child,
+			uint64_t cookie)
 {
+	(void)cookie;
+	const struct walk *walk = context;
+	struct pfs_error err = { 0 };
+	struct node found;
+	require(name.size && name.size <= NAME_MAX && !memchr(name.data, '/', name.size),
+		"every name is a file name", &err);
+	require(!tree_lookup(walk->view, walk->directory, name, &found, &err) || found.entry,
+		"what is listed can be looked up", &err);
+	walk_tree(walk->view, child);
+	return true;
+}
+
+/** An indexed file is decoded as it is read, so any step may find damage and fail. */
+static void walk_tree(struct view *view, const struct node *node)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer content = { 0 };
 	struct pfs_error err;
-	pfs_profile_destroy(decode(bytes, false, &err));
-	pfs_profile_destroy(decode(bytes, true, &err));
+	if (node_type(node) == NODE_DIRECTORY)
+		tree_list(view, node, 0, visit_child, &(struct walk){ view, node }, &err);
+	else
+		tree_render(view, node, &content, &err);
+}
+
+/** Reads every file that a mount of these bytes would show, with the profile as its baseline. */
+static void browse(struct pfs_bytes bytes)
+{
+	struct pfs_error err = { 0 };
+	char path[] = "/dev/shm/profilefs-fuzz.XXXXXX";
+	const int file = mkstemp(path);
+	require(file >= 0 && write(file, bytes.data, bytes.size) == (ssize_t)bytes.size &&
+			close(file) == 0,
+		"a temporary file can be written", &err);
+	const struct store_options options = { .source = path,
+					       .read_only = true,
+					       .binaries = profiled_binaries() };
+	PFS_AUTO(store_cleanup) struct store *store = store_open(&options, &err);
+	unlink(path);
+	PFS_AUTO(view_cleanup) struct view *baseline =
+		store ? view_create(store, NULL, &err) : NULL;
+	PFS_AUTO(view_cleanup) struct view *view =
+		baseline ? view_create(store, baseline, &err) : NULL;
+	const struct node root = tree_root();
+	if (view)
+		walk_tree(view, &root);
 }
 
 const char *fuzz_target_name(size_t target)
@@ -99,10 +151,12 @@ bool fuzz_target_run(size_t target, struct pfs_bytes bytes)
 	const struct pfs_format *format = pfs_format_detect(bytes, &err);
 	if (!format || (pfs_formats[target] && pfs_formats[target] != format))
 		return false;
-	if (pfs_formats[target])
-		read_both_ways(bytes);
-	else
+	if (pfs_formats[target]) {
+		pfs_profile_destroy(decode(bytes, &err));
+		browse(bytes);
+	} else {
 		for (enum pfs_encoding as = PFS_AS_INPUTS; as <= PFS_AS_GCOV; as++)
 			round_trip(bytes, as);
+	}
 	return true;
 }
