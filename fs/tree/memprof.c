@@ -9,6 +9,7 @@ static void close_view(void *state)
 	struct heap_view *view = state;
 	pfs_memprof_outline_deinit(&view->outline);
 	free(view->counted);
+	spelled_frames_destroy(view->spelled);
 	free(view);
 }
 
@@ -19,7 +20,9 @@ static void *open_view(const struct pfs_profile *profile, struct pfs_error *err)
 		view->profile = profile;
 		view->memprof = profile->parts[PFS_MEMPROF];
 		view->counted = pfs_memprof_mark_contexts(view->memprof);
-		if (view->counted && pfs_memprof_outline_init(&view->outline, view->memprof))
+		view->spelled = spelled_frames_create();
+		if (view->counted && view->spelled &&
+		    pfs_memprof_outline_init(&view->outline, view->memprof))
 			return view;
 		close_view(view);
 	}
@@ -73,26 +76,6 @@ static const struct pfs_memprof_alloc *alloc_at(const struct heap_view *view,
 	return &view->memprof->allocs.items[allocs.rows[number].position];
 }
 
-/** Room for one stack at a time. */
-typedef PFS_VECTOR(struct frame) frame_vector;
-
-static struct stack unfold(const struct heap_view *view, uint32_t stack, frame_vector *room,
-			   struct rows *rows)
-{
-	size_t depth = view->memprof->stacks.items[stack].depth;
-	if (!pfs_vector_reserve(room, depth)) {
-		rows_text(rows)->failed = true;
-		depth = 0;
-	}
-	for (size_t i = 0; i < depth; i++) {
-		const struct pfs_memprof_frame *frame =
-			pfs_memprof_next_frame(view->memprof, &stack);
-		room->items[i] = (struct frame){ frame->guid, frame->line_offset, frame->column,
-						 frame->is_inline };
-	}
-	return (struct stack){ room->items, depth, FRAME_LINE_COLUMN };
-}
-
 static const char *kind_of(const struct heap_view *view, const struct pfs_memprof_alloc *alloc)
 {
 	static const char *const kinds[PFS_NUM_ALLOC_CLASSES] = {
@@ -115,21 +98,37 @@ static uint64_t total_bytes(const void *state, const void *record)
 	return total;
 }
 
+/** A function's sites are far apart in memory. Fetching them all at once hides the waits. */
+static void prefetch_allocs(const struct heap_view *view, struct pfs_memprof_group allocs)
+{
+	enum { MOST = 32, STACKS_PER_LINE = 5 };
+	const struct pfs_memprof_stack *stacks = view->memprof->stacks.items;
+	for (size_t i = 0; i < PFS_MIN(allocs.count, MOST); i++) {
+		const struct pfs_memprof_alloc *alloc = alloc_at(view, allocs, i);
+		__builtin_prefetch(&alloc->fields[PFS_TOTAL_LIFETIME]);
+		__builtin_prefetch(&alloc->fields[PFS_TOTAL_LIFETIME_DENSITY]);
+		// Callers mostly come just before their callees.
+		__builtin_prefetch(&stacks[alloc->stack]);
+		__builtin_prefetch(&stacks[alloc->stack - PFS_MIN(alloc->stack, STACKS_PER_LINE)]);
+	}
+}
+
 static void render_callstacks(const void *state, const void *record, struct rows *rows)
 {
 	const struct heap_view *view = state;
 	const struct pfs_memprof_group allocs = sites_of(view, &view->outline.allocs, record);
 	const struct pfs_memprof_group calls = sites_of(view, &view->outline.calls, record);
-	PFS_AUTO(pfs_vector_deinit) frame_vector room = { 0 };
+	prefetch_allocs(view, allocs);
 	for (size_t i = 0; i < allocs.count; i++) {
 		const struct pfs_memprof_alloc *alloc = alloc_at(view, allocs, i);
-		rows_callstack(rows, alloc->fields[PFS_ALLOC_COUNT], kind_of(view, alloc),
-			       alloc->fields[PFS_TOTAL_SIZE],
-			       unfold(view, alloc->stack, &room, rows));
+		rows_begin_callstack(rows, alloc->fields[PFS_ALLOC_COUNT], kind_of(view, alloc),
+				     alloc->fields[PFS_TOTAL_SIZE]);
+		memprof_end_with_stack(view, alloc->stack, rows);
 	}
 	for (size_t i = 0; i < calls.count; i++) {
 		const uint32_t stack = view->memprof->calls.items[calls.rows[i].position].stack;
-		rows_callstack(rows, 0, "callsite", 0, unfold(view, stack, &room, rows));
+		rows_begin_callstack(rows, 0, "callsite", 0);
+		memprof_end_with_stack(view, stack, rows);
 	}
 }
 
@@ -184,7 +183,6 @@ static void render_allocations_rows(const void *state, const void *record, struc
 	const struct heap_view *view = state;
 	const struct pfs_memprof_schema *schema = &view->memprof->schema;
 	const struct pfs_memprof_group allocs = sites_of(view, &view->outline.allocs, record);
-	PFS_AUTO(pfs_vector_deinit) frame_vector room = { 0 };
 	for (size_t i = 0; i < allocs.count; i++) {
 		if (!view->counted[allocs.rows[i].position])
 			continue;
@@ -196,8 +194,7 @@ static void render_allocations_rows(const void *state, const void *record, struc
 			put_field(view->memprof, alloc, schema->fields[column], out);
 		}
 		pfs_buffer_char(out, '\t');
-		rows_put_stack(rows, unfold(view, alloc->stack, &room, rows));
-		pfs_buffer_char(out, '\n');
+		memprof_end_with_stack(view, alloc->stack, rows);
 	}
 }
 
@@ -212,7 +209,6 @@ static void render_callees_rows(const void *state, const void *record, struct ro
 	const struct heap_view *view = state;
 	const struct pfs_memprof *memprof = view->memprof;
 	const struct pfs_memprof_group calls = sites_of(view, &view->outline.calls, record);
-	PFS_AUTO(pfs_vector_deinit) frame_vector room = { 0 };
 	for (size_t i = 0; i < calls.count; i++) {
 		const size_t call = calls.rows[i].position;
 		const struct pfs_memprof_group callees =
@@ -222,22 +218,8 @@ static void render_callees_rows(const void *state, const void *record, struct ro
 			rows_put_function(rows,
 					  memprof->callees.items[callees.rows[j].position].guid);
 			pfs_buffer_char(out, '\t');
-			rows_put_stack(rows,
-				       unfold(view, memprof->calls.items[call].stack, &room, rows));
-			pfs_buffer_char(out, '\n');
+			memprof_end_with_stack(view, memprof->calls.items[call].stack, rows);
 		}
-	}
-}
-
-static void render_stacks(const void *state, struct rows *rows)
-{
-	const struct heap_view *view = state;
-	PFS_AUTO(pfs_vector_deinit) frame_vector room = { 0 };
-	for (size_t i = 0; i < view->memprof->allocs.count; i++) {
-		const struct pfs_memprof_alloc *alloc = &view->memprof->allocs.items[i];
-		if (view->counted[i])
-			rows_weighted_stack(rows, alloc->fields[PFS_TOTAL_SIZE],
-					    unfold(view, alloc->stack, &room, rows));
 	}
 }
 
@@ -306,7 +288,7 @@ const struct presenter memprof_presenter = {
 	.info = render_info,
 	.summary = memprof_summary,
 	.overlap = memprof_overlap,
-	.stacks = render_stacks,
+	.stacks = memprof_weighted_stacks,
 	.stack_unit = "bytes",
 	.function_files = function_files,
 	.tables = tables,

@@ -139,49 +139,12 @@ static void put_datum(const struct heap_view *view, size_t row, struct rows *row
 	pfs_buffer_char(out, '\n');
 }
 
-/** Rows that have been spelled but not yet put in order. */
-struct unsorted_rows {
-	const char *text;
-	const size_t *starts;
-};
-
-static struct pfs_text unsorted_row(const void *context, size_t row)
-{
-	const struct unsorted_rows *rows = context;
-	return (struct pfs_text){ rows->text + rows->starts[row],
-				  rows->starts[row + 1] - rows->starts[row] };
-}
-
-/** Escapes change the order of names, so it is the finished rows that are sorted. */
-static bool put_sorted_data(const struct heap_view *view, struct rows *rows)
-{
-	struct pfs_buffer *out = rows_text(rows);
-	const size_t count = view->memprof->data.count, first = out->size;
-	PFS_AUTO_FREE size_t *starts = pfs_allocate_zeroed(count + 1, sizeof(*starts));
-	PFS_AUTO_FREE struct pfs_keyed *order = pfs_allocate(count, sizeof(*order));
-	if (!starts || !order)
-		return false;
-	for (size_t row = 0; row < count; row++) {
-		put_datum(view, row, rows);
-		starts[row + 1] = out->size - first;
-		order[row].position = row;
-	}
-	PFS_AUTO_FREE char *text = out->failed ? NULL : pfs_allocate(starts[count], 1);
-	if (!text)
-		return false;
-	const struct unsorted_rows unsorted = { memcpy(text, out->data + first, starts[count]),
-						starts };
-	if (!pfs_sort_by_text(order, count, unsorted_row, &unsorted))
-		return false;
-	out->size = first;
-	for (size_t i = 0; i < count; i++)
-		pfs_buffer_text(out, unsorted_row(&unsorted, order[i].position));
-	return true;
-}
-
 void memprof_data_access_table(const void *state, struct rows *rows)
 {
+	const struct heap_view *view = state;
 	pfs_buffer_string(rows_text(rows), "symbol\tkind\taccesses\tknown_cold\tlocations\n");
-	if (!put_sorted_data(state, rows))
-		rows_text(rows)->failed = true;
+	const size_t header_size = rows_text(rows)->size;
+	for (size_t row = 0; row < view->memprof->data.count; row++)
+		put_datum(view, row, rows);
+	rows_sort_by_function(rows, header_size);
 }

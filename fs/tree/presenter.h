@@ -102,6 +102,11 @@ void rows_percent(struct rows *rows, const char *key, double fraction);
 
 /** Starts a row, with the function column if it is for a table, and returns the text so far. */
 struct pfs_buffer *rows_begin(struct rows *rows);
+/** Starts a row of `callstacks`, up to FRAMES. */
+struct pfs_buffer *rows_begin_callstack(struct rows *rows, uint64_t count, const char *kind,
+					uint64_t bytes);
+/** Whether every function's rows are being asked for, so that preparing for all of them pays. */
+bool rows_in_table(const struct rows *rows);
 /** The text so far. Its `failed` flag is the way to report that memory ran out. */
 struct pfs_buffer *rows_text(struct rows *rows);
 /** Appends the ENTRY of a function. */

@@ -31,6 +31,11 @@ struct pfs_buffer *rows_begin(struct rows *rows)
 	return rows->out;
 }
 
+bool rows_in_table(const struct rows *rows)
+{
+	return rows->in_table;
+}
+
 struct pfs_buffer *rows_text(struct rows *rows)
 {
 	return rows->out;
@@ -114,8 +119,8 @@ void rows_put_stack(struct rows *rows, struct stack stack)
 	}
 }
 
-void rows_callstack(struct rows *rows, uint64_t count, const char *kind, uint64_t bytes,
-		    struct stack stack)
+struct pfs_buffer *rows_begin_callstack(struct rows *rows, uint64_t count, const char *kind,
+					uint64_t bytes)
 {
 	struct pfs_buffer *out = rows_begin(rows);
 	pfs_buffer_decimal(out, count);
@@ -124,6 +129,13 @@ void rows_callstack(struct rows *rows, uint64_t count, const char *kind, uint64_
 	pfs_buffer_char(out, '\t');
 	pfs_buffer_decimal(out, bytes);
 	pfs_buffer_char(out, '\t');
+	return out;
+}
+
+void rows_callstack(struct rows *rows, uint64_t count, const char *kind, uint64_t bytes,
+		    struct stack stack)
+{
+	struct pfs_buffer *out = rows_begin_callstack(rows, count, kind, bytes);
 	rows_put_stack(rows, stack);
 	pfs_buffer_char(out, '\n');
 }
