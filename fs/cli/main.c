@@ -3,14 +3,14 @@
 #include <profilefs/basics.h>
 
 #include <malloc.h>
+#include <signal.h>
 
 static const struct {
 	const char *name;
 	int (*run)(char **words);
 } commands[] = {
-	{ "merge", command_merge },
-	{ "cat", command_cat },
-	{ "ls", command_ls },
+	{ "unmount", command_unmount }, { "merge", command_merge }, { "run", command_run },
+	{ "cat", command_cat },		{ "ls", command_ls },
 };
 
 int main(int argc, char **argv)
@@ -19,8 +19,11 @@ int main(int argc, char **argv)
 	mallopt(M_MMAP_THRESHOLD, 32 << 20);
 	mallopt(M_TRIM_THRESHOLD, 64 << 20);
 
+	// A write past `ulimit -f` is then an error like any other.
+	signal(SIGXFSZ, SIG_IGN);
+
 	for (size_t i = 0; argc > 1 && i < PFS_COUNT_OF(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argv + 2);
-	return 2;
+	return command_mount(argv + (argc > 0));
 }

@@ -1,12 +1,13 @@
 #include "cli/report.h"
 
+#include "store/clock.h"
+
 #include <profilefs/lines.h>
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MAX_DISTINCT_WARNINGS = 20, PROGRESS_DELAY_MS = 500, PROGRESS_PERIOD_MS = 100 };
@@ -112,9 +113,7 @@ void report_repeats(void)
 
 void report_progress(const char *format, ...)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	const int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	const int64_t now_ms = monotonic_ms();
 	if (next_progress_ms == 0)
 		next_progress_ms = isatty(STDERR_FILENO) ? now_ms + PROGRESS_DELAY_MS : INT64_MAX;
 	if (now_ms < next_progress_ms)

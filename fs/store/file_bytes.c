@@ -94,14 +94,11 @@ bool file_write_all(int fd, struct pfs_bytes bytes)
 	return true;
 }
 
-bool file_has_writers(int fd)
+bool file_take_lease(int fd, int type)
 {
 	// A broken lease raises a signal. SIGURG is ignored by default, unlike SIGIO.
 	fcntl(fd, F_SETSIG, SIGURG);
-	if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0)
-		return errno == EAGAIN;
-	fcntl(fd, F_SETLEASE, F_UNLCK);
-	return false;
+	return fcntl(fd, F_SETLEASE, type) == 0;
 }
 
 bool file_is_same(const struct stat *a, const struct stat *b)

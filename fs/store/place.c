@@ -10,8 +10,6 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define ACL_ATTRIBUTE "system.posix_acl_access"
-
 /** Like realpath, but the last part may be missing, also at the end of a dangling link. */
 static char *resolve(const char *path, int links_left)
 {

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #define TEMPORARY_SUFFIX ".profilefs-tmp"
+#define ACL_ATTRIBUTE "system.posix_acl_access"
 
 struct place {
 	char *path;	  /**< Absolute, with symbolic links followed. */

@@ -20,7 +20,7 @@ static bool wait_for_writers(int fd, struct pfs_error *err)
 {
 	enum { TRIES = 500, PAUSE_MICROSECONDS = 10000 };
 	for (int i = 0; i < TRIES; i++) {
-		if (!file_has_writers(fd))
+		if (file_take_lease(fd, F_RDLCK) || errno != EAGAIN)
 			return true;
 		usleep(PAUSE_MICROSECONDS);
 	}

@@ -84,9 +84,11 @@ const struct order *view_order(struct view *view, enum order_id id, struct pfs_e
 {
 	if (!view_list(view, err))
 		return NULL;
-	pthread_mutex_lock(&view->orders_lock);
-	const bool built = view->orders[id].items || build_order(view, id, &view->orders[id]) ||
-			   pfs_fail_memory(err);
-	pthread_mutex_unlock(&view->orders_lock);
-	return built ? &view->orders[id] : NULL;
+	if (!view->sorted[id]) {
+		pthread_mutex_lock(&view->orders_lock);
+		view->sorted[id] = view->sorted[id] || build_order(view, id, &view->orders[id]) ||
+				   pfs_fail_memory(err);
+		pthread_mutex_unlock(&view->orders_lock);
+	}
+	return view->sorted[id] ? &view->orders[id] : NULL;
 }

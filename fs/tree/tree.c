@@ -83,11 +83,21 @@ static uint64_t cookie_at(const struct entry *directory, const struct order *ord
 	return directory->ranked ? FIRST_COOKIE + number : order->items[number].key;
 }
 
+static enum order_id order_of(const struct entry *directory)
+{
+	return directory->ranked ? ORDER_BY_TOTAL : ORDER_BY_COOKIE;
+}
+
+bool tree_is_quick_to_list(const struct view *view, const struct node *directory)
+{
+	return directory->entry->per_function ? view->sorted[order_of(directory->entry)]
+					      : view->opened;
+}
+
 static bool list_functions(const struct listing *listing, struct pfs_error *err)
 {
 	const struct entry *directory = listing->directory->entry;
-	const struct order *order = view_order(
-		listing->view, directory->ranked ? ORDER_BY_TOTAL : ORDER_BY_COOKIE, err);
+	const struct order *order = view_order(listing->view, order_of(directory), err);
 	if (!order)
 		return false;
 	size_t number = 0;

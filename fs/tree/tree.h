@@ -31,6 +31,9 @@ enum node_scope node_scope(const struct node *node);
 bool tree_lookup(struct view *view, const struct node *directory, struct pfs_text name,
 		 struct node *child, struct pfs_error *err);
 
+/** Whether listing the directory has no decoding or sorting to wait for. */
+bool tree_is_quick_to_list(const struct view *view, const struct node *directory);
+
 /** Cookies below this are free for the caller's own entries. */
 #define FIRST_COOKIE 16
 

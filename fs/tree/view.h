@@ -41,6 +41,7 @@ struct view {
 	struct catalog catalog;
 
 	pthread_mutex_t orders_lock;
+	atomic_bool sorted[NUM_ORDERS];
 	struct order orders[NUM_ORDERS];
 };
 

@@ -1,0 +1,80 @@
+#include "fuse/access.h"
+
+#include "store/file_bytes.h"
+
+#include <fcntl.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum { OWNER = S_IXUSR, GROUP = S_IXGRP, OTHERS = S_IXOTH, EVERYONE = OWNER | GROUP | OTHERS };
+/** How far each right's bits are above the `x` bits. */
+enum { SEARCH = 0, WRITE = 1, READ = 2 };
+
+struct access access_private(void)
+{
+	return (struct access){ { geteuid(), getegid(), EVERYONE },
+				{ geteuid(), getegid(), OWNER } };
+}
+
+/** Closes the gate to each class that has a member whom this file or directory would keep out. */
+static void narrow(struct gate *gate, int directory, const char *name, int right)
+{
+	struct stat status;
+	if (fstatat(directory, name, &status, 0) != 0) {
+		gate->classes = 0;
+		return;
+	}
+	mode_t granted = status.st_mode >> right & EVERYONE;
+	// A mode cannot say what an access control list says.
+	PFS_AUTO(file_close) const int fd =
+		openat(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (fgetxattr(fd, ACL_ATTRIBUTE, NULL, 0) > 0)
+		granted &= OWNER;
+	const bool to_all = (granted & GROUP) && (granted & OTHERS);
+	const bool same_group = status.st_gid == gate->group;
+	mode_t passing = to_all ? EVERYONE : 0;
+	if (same_group)
+		passing |= granted & (GROUP | OTHERS);
+	// We have opened it ourselves, and root needs no permission.
+	if ((status.st_uid == gate->owner && granted & OWNER) || gate->owner == geteuid() ||
+	    gate->owner == 0)
+		passing |= OWNER;
+	gate->classes &= passing;
+}
+
+static void narrow_by_ancestors(struct gate *gate, int directory)
+{
+	for (int current = dup(directory); gate->classes;) {
+		narrow(gate, current, ".", SEARCH);
+		const int parent = openat(current, "..", O_PATH | O_CLOEXEC);
+		struct stat below, above;
+		const bool known = fstat(current, &below) == 0 && fstat(parent, &above) == 0;
+		file_close(&current);
+		current = parent;
+		if (!known)
+			gate->classes &= OWNER;
+		if (!known || file_is_same(&below, &above) || !gate->classes) {
+			file_close(&current);
+			return;
+		}
+	}
+}
+
+static struct gate gate_of(const struct place *place, int right)
+{
+	struct stat status;
+	// A file that is yet to be made goes by its directory.
+	const char *name = place_stat(place, &status) ? place->name : ".";
+	if (fstatat(place->directory, name, &status, 0) != 0)
+		return (struct gate){ geteuid(), getegid(), OWNER };
+	struct gate gate = { status.st_uid, status.st_gid, EVERYONE };
+	narrow(&gate, place->directory, name, right);
+	narrow_by_ancestors(&gate, place->directory);
+	return gate;
+}
+
+struct access access_shared(const struct store *store)
+{
+	return (struct access){ gate_of(store->followed ? store->followed : &store->source, READ),
+				gate_of(&store->output, WRITE) };
+}

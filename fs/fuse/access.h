@@ -1,0 +1,26 @@
+/**
+ * Who may use a mount that is open to other users. The kernel enforces the modes that we report,
+ * so these are worked out from the profile's own, erring on the side of refusal.
+ */
+#ifndef FS_FUSE_ACCESS_H
+#define FS_FUSE_ACCESS_H
+
+#include "store/store.h"
+
+/** An owner, a group, and which of the three classes are let in: the `x` bits of a mode. */
+struct gate {
+	uid_t owner;
+	gid_t group;
+	mode_t classes;
+};
+
+struct access {
+	struct gate read;
+	struct gate write;
+};
+
+/** For a mount that the kernel keeps to the user who made it. */
+struct access access_private(void);
+struct access access_shared(const struct store *store);
+
+#endif

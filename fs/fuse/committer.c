@@ -1,0 +1,103 @@
+#include "fuse/committer.h"
+
+#include "fuse/refresh.h"
+#include "store/clock.h"
+#include "store/watch.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+void committer_add_waiter(struct filesystem *fs, struct waiter *waiter)
+{
+	waiter->next = NULL;
+	*fs->committer->waiters_end = waiter;
+	fs->committer->waiters_end = &waiter->next;
+}
+
+void committer_save(struct filesystem *fs)
+{
+	struct committer *committer = fs->committer;
+	struct pfs_error *err = &committer->last_error;
+	if (store_commit(fs->store, err))
+		err->code = PFS_OK;
+	committer->deadline_ms = 0;
+	refresh_tree(fs);
+	for (struct waiter *waiter = PFS_TAKE(committer->waiters), *next; waiter; waiter = next) {
+		next = waiter->next;
+		waiter->finish(fs, waiter, err);
+	}
+	committer->waiters_end = &committer->waiters;
+}
+
+struct touch {
+	const struct place *followed;
+	bool touched;
+};
+
+static void note_touch(void *context, const char *name)
+{
+	struct touch *touch = context;
+	// The directory's own mode bears on who may use the mount.
+	touch->touched |= touch->followed &&
+			  (strcmp(name, touch->followed->name) == 0 || strcmp(name, ".") == 0);
+}
+
+static void follow_file(struct filesystem *fs)
+{
+	struct pfs_error shown_in_info;
+	store_follow(fs->store, &shown_in_info);
+	refresh_tree(fs);
+}
+
+static bool commit_is_due(struct filesystem *fs)
+{
+	struct committer *committer = fs->committer;
+	if (committer->waiters || !fs->store->options.deferred)
+		return true;
+	if (fs->store->needs_commit && committer->deadline_ms == 0)
+		committer->deadline_ms = monotonic_ms() + (int64_t)fs->commit_seconds * 1000;
+	return committer->deadline_ms && monotonic_ms() >= committer->deadline_ms;
+}
+
+static void wait_for_work(struct filesystem *fs)
+{
+	const struct committer *committer = fs->committer;
+	struct pollfd sources[] = { { fs->committing.ready, POLLIN },
+				    { committer->watch, POLLIN } };
+	const int64_t left_ms = committer->deadline_ms - monotonic_ms();
+	poll(sources, PFS_COUNT_OF(sources),
+	     committer->deadline_ms ? (int)PFS_MAX(left_ms, 0) : -1);
+	struct touch touch = { fs->store->followed };
+	if (sources[1].revents &&
+	    (!watch_read(committer->watch, note_touch, &touch) || touch.touched))
+		follow_file(fs);
+}
+
+void *committer_run(void *filesystem)
+{
+	struct filesystem *fs = filesystem;
+	struct committer *committer = fs->committer;
+	committer->waiters_end = &committer->waiters;
+	// Without a watch, a change is still noticed by the next merge or sync.
+	committer->watch = watch_create();
+	watch_add(committer->watch, fs->store->source.directory);
+	watch_add(committer->watch, fs->store->output.directory);
+	follow_file(fs);
+
+	for (bool closed = false; !closed;) {
+		wait_for_work(fs);
+		for (struct job *job = queue_take_all(&fs->committing, &closed), *next; job;
+		     job = next) {
+			next = job->next;
+			job->run(fs, job);
+		}
+		if (closed || commit_is_due(fs))
+			committer_save(fs);
+		else
+			refresh_tree(fs);
+		// A commit that failed is tried again after the same delay.
+		commit_is_due(fs);
+	}
+	eventfd_write(committer->done, 1);
+	return NULL;
+}

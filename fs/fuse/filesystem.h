@@ -1,0 +1,84 @@
+/**
+ * A mount. Three threads serve it:
+ *
+ * - the dispatcher reads requests, and answers those that are quick;
+ * - the renderer answers those that need the whole profile;
+ * - the committer owns the store: it merges, saves, tells the kernel what changed, and only then
+ *   answers the writers.
+ *
+ * Telling the kernel waits for locks that other requests hold. So the dispatcher must never wait
+ * for the committer, and nobody may tell the kernel anything while holding `lock`.
+ */
+#ifndef FS_FUSE_FILESYSTEM_H
+#define FS_FUSE_FILESYSTEM_H
+
+#include "fuse/access.h"
+#include "fuse/inodes.h"
+#include "fuse/queue.h"
+
+struct filesystem {
+	struct fuse_session *session;
+	struct store *store;
+	struct view *baseline;
+	bool shared; /**< With other users. */
+	uint64_t commit_seconds;
+
+	pthread_mutex_t lock;
+	struct inodes inodes;
+	struct view *view;
+	uint64_t generation; /**< Counts the views. */
+	struct access access;
+	/** A function was looked up in the present view, so the next one will be asked for it. */
+	bool view_in_use;
+
+	struct queue rendering;
+	struct queue committing;
+
+	/* The dispatcher's. */
+	struct inbox *inbox;
+	struct uploads *uploads;
+	bool stopping;
+	bool opens_directories;
+	bool opens_files;
+
+	/* The committer's. */
+	struct committer *committer;
+};
+
+static inline struct filesystem *filesystem_of(fuse_req_t request)
+{
+	return fuse_req_userdata(request);
+}
+
+/** Takes the lock until the end of the scope. */
+#define LOCK_FILESYSTEM(fs)                                                                   \
+	PFS_AUTO(filesystem_unlock) __attribute__((unused)) struct filesystem *const locked = \
+		filesystem_lock(fs)
+
+static inline struct filesystem *filesystem_lock(struct filesystem *fs)
+{
+	pthread_mutex_lock(&fs->lock);
+	return fs;
+}
+
+static inline void filesystem_unlock(struct filesystem *const *fs)
+{
+	pthread_mutex_unlock(&(*fs)->lock);
+}
+
+int errno_of(const struct pfs_error *err);
+
+/* These need the lock. */
+
+struct stat filesystem_stat(const struct filesystem *fs, const struct inode *inode);
+/** How long the kernel may rely on the inode's name and attributes, in seconds. */
+double filesystem_timeout(const struct inode *inode);
+/** Counts a lookup, and describes the inode for the reply. */
+struct fuse_entry_param filesystem_entry(const struct filesystem *fs, struct inode *inode);
+/** Answers a lookup with the inode, or with `errnum` if it is NULL. */
+void filesystem_reply_entry(struct filesystem *fs, fuse_req_t request, struct inode *inode,
+			    int errnum);
+
+extern const struct fuse_lowlevel_ops filesystem_operations;
+
+#endif

@@ -1,0 +1,16 @@
+/** Mount points, as seen from outside. */
+#ifndef FS_FUSE_MOUNT_TABLE_H
+#define FS_FUSE_MOUNT_TABLE_H
+
+#include <profilefs/error.h>
+
+enum mount_state { MOUNT_NOT_OURS, MOUNT_LIVE, MOUNT_DEAD };
+
+/** The absolute path, found without asking a filesystem that may be dead. The caller frees it. */
+char *mount_point_resolve(const char *path, struct pfs_error *err);
+/** Whether the topmost mount at a resolved path is a profilefs, and whether its process lives. */
+enum mount_state mount_point_state(const char *path);
+/** If `even_if_busy`, the mount lasts for those who have it open. */
+bool mount_point_unmount(const char *path, bool even_if_busy, struct pfs_error *err);
+
+#endif

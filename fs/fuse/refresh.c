@@ -1,0 +1,167 @@
+#include "fuse/refresh.h"
+
+#include "store/clock.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static bool hash_name(void *hash, struct pfs_text name, const struct node *child, uint64_t cookie)
+{
+	(void)name;
+	(void)child;
+	*(uint64_t *)hash = pfs_hash_pair(*(uint64_t *)hash, cookie);
+	return true;
+}
+
+uint64_t refresh_hash_listing(struct filesystem *fs, const struct inode *directory)
+{
+	uint64_t hash = 0;
+	struct pfs_error ignored; // The directory was found, so the view is open.
+	tree_list(fs->view, &directory->tree.node, 0, hash_name, &hash, &ignored);
+	return hash | 1;
+}
+
+static bool has_same_content(struct filesystem *fs, const struct inode *inode,
+			     const struct node *node)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer content = { 0 };
+	struct pfs_error ignored; // The next lookup will meet it again, and report it.
+	return tree_render(fs->view, node, &content, &ignored) && content.size == inode->size &&
+	       (content.size == 0 || memcmp(content.data, inode->tree.content, content.size) == 0);
+}
+
+static bool is_still_right(struct filesystem *fs, struct inode *inode)
+{
+	const bool is_directory = node_type(&inode->tree.node) == NODE_DIRECTORY;
+	const enum node_scope scope = node_scope(&inode->tree.node);
+	if ((!is_directory && scope >= SCOPE_PROFILE) || !refresh_inode(fs, inode->parent))
+		return false;
+	if (scope == SCOPE_NAME)
+		return true;
+	struct node node;
+	struct pfs_error ignored;
+	if (!tree_lookup(fs->view, &inode->parent->tree.node, pfs_text_of(inode->name), &node,
+			 &ignored) ||
+	    !node.entry)
+		return false;
+	inode->tree.node = node;
+	if (!is_directory)
+		return has_same_content(fs, inode, &node);
+	fs->view_in_use |= scope == SCOPE_FUNCTION;
+	if (scope == SCOPE_PROFILE ||
+	    (inode->tree.listing && inode->tree.listing != refresh_hash_listing(fs, inode))) {
+		inode->stale_listing = true;
+		inode->tree.listing = 0;
+		inode->tree.time = fs->view->snapshot->time;
+	}
+	return true;
+}
+
+bool refresh_inode(struct filesystem *fs, struct inode *inode)
+{
+	if (!inode->parent)
+		return true;
+	if (inode->attached && inode->tree.generation != fs->generation &&
+	    !is_still_right(fs, inode)) {
+		inodes_detach(&fs->inodes, inode);
+		inode->stale_name = node_scope(&inode->tree.node) != SCOPE_STORE;
+	}
+	inode->tree.generation = fs->generation;
+	return inode->attached;
+}
+
+/** What the kernel has to be told about one inode. */
+struct notice {
+	struct inode *inode;
+	bool name;
+	bool listing;
+	bool just_looked_up;
+};
+
+static void send_notice(struct filesystem *fs, const struct notice *notice)
+{
+	enum { RETRIES = 20, PAUSE_MICROSECONDS = 250 };
+	const struct inode *inode = notice->inode;
+	if (notice->listing)
+		fuse_lowlevel_notify_inval_inode(fs->session, inode->id, 0, 0);
+	// A name that we have only just answered for may not have reached the kernel's cache yet.
+	for (int i = 0; notice->name && i < RETRIES; i++) {
+		if (fuse_lowlevel_notify_inval_entry(fs->session, inode->parent->id, inode->name,
+						     strlen(inode->name)) != -ENOENT ||
+		    !notice->just_looked_up)
+			break;
+		usleep(PAUSE_MICROSECONDS);
+	}
+}
+
+/** Readers get the lock between one batch and the next. */
+enum { BATCH_SIZE = 128, RECENT_MS = 20 };
+
+static size_t check_batch(struct filesystem *fs, size_t *slot, struct notice *notices)
+{
+	const uint32_t now = (uint32_t)monotonic_ms();
+	size_t count = 0;
+	for (const size_t end = PFS_MIN(*slot + BATCH_SIZE, fs->inodes.slots.count); *slot < end;
+	     ++*slot) {
+		struct inode *inode = fs->inodes.slots.items[*slot];
+		if (!inode || inode->role != INODE_TREE)
+			continue;
+		refresh_inode(fs, inode);
+		if (inode->stale_name || inode->stale_listing)
+			notices[count++] = (struct notice){ inodes_hold(inode), inode->stale_name,
+							    inode->stale_listing,
+							    now - inode->looked_up_ms < RECENT_MS };
+		inode->stale_name = inode->stale_listing = false;
+	}
+	return count;
+}
+
+static void tell_kernel(struct filesystem *fs)
+{
+	filesystem_lock(fs);
+	for (size_t slot = 0; slot < fs->inodes.slots.count;) {
+		struct notice notices[BATCH_SIZE];
+		const size_t count = check_batch(fs, &slot, notices);
+		filesystem_unlock(&fs);
+		for (size_t i = 0; i < count; i++)
+			send_notice(fs, &notices[i]);
+		filesystem_lock(fs);
+		for (size_t i = 0; i < count; i++)
+			inodes_release(&fs->inodes, notices[i].inode);
+	}
+	filesystem_unlock(&fs);
+}
+
+static void refresh_access(struct filesystem *fs)
+{
+	const struct access access = access_shared(fs->store);
+	filesystem_lock(fs);
+	fs->access = access;
+	filesystem_unlock(&fs);
+	fuse_lowlevel_notify_inval_inode(fs->session, FUSE_ROOT_ID, -1, 0);
+}
+
+void refresh_tree(struct filesystem *fs)
+{
+	if (fs->shared)
+		refresh_access(fs);
+	struct pfs_error ignored; // Without memory the old view stays, until the next refresh.
+	PFS_AUTO(view_cleanup) struct view *view = view_create(fs->store, fs->baseline, &ignored);
+	filesystem_lock(fs);
+	const bool changed = view && view->snapshot != fs->view->snapshot, in_use = fs->view_in_use;
+	filesystem_unlock(&fs);
+	if (!changed)
+		return;
+	// Do the decoding here, where no reader waits for it.
+	if (in_use)
+		view_prepare_lookups(view, &ignored);
+
+	filesystem_lock(fs);
+	struct view *old = fs->view;
+	fs->view = view;
+	view = old;
+	fs->generation++;
+	fs->view_in_use = false;
+	filesystem_unlock(&fs);
+	tell_kernel(fs);
+}

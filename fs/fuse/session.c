@@ -1,0 +1,219 @@
+#include "fuse/session.h"
+
+#include "fuse/committer.h"
+#include "fuse/inbox.h"
+#include "fuse/reading.h"
+#include "fuse/writing.h"
+#include "store/clock.h"
+#include "store/file_bytes.h"
+
+#include <profilefs/parallel.h>
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define FUSE_ADVICE "profilefs cat, ls, merge and run work without FUSE"
+/** A reader's next request comes sooner than a sleeping thread wakes, so wait this long awake. */
+#define SPIN_MICROSECONDS 60
+
+static const int stop_signals[] = { SIGHUP, SIGINT, SIGTERM };
+static atomic_bool stop_requested;
+
+static void request_stop(int signal_number)
+{
+	(void)signal_number;
+	stop_requested = true;
+}
+
+static bool init_filesystem(struct filesystem *fs, struct pfs_error *err)
+{
+	pthread_mutex_init(&fs->lock, NULL);
+	const bool has_rendering = queue_init(&fs->rendering),
+		   has_committing = queue_init(&fs->committing);
+	fs->committer->done = eventfd(0, EFD_CLOEXEC);
+	if (!has_rendering || !has_committing || fs->committer->done < 0)
+		return pfs_fail_errno(err, "cannot start");
+	fs->access = fs->shared ? access_shared(fs->store) : access_private();
+	fs->view = view_create(fs->store, fs->baseline, err);
+	fs->inbox = inbox_create();
+	fs->uploads = uploads_create();
+	struct inode *root = inodes_create(&fs->inodes, NULL, PFS_TEXT(""), INODE_TREE);
+	if (!fs->view || !fs->inbox || !fs->uploads || !root)
+		return pfs_fail_memory(err);
+	root->tree = (struct tree_state){ tree_root(), .time = fs->view->snapshot->time };
+	return true;
+}
+
+static void deinit_filesystem(struct filesystem *fs)
+{
+	if (fs->session)
+		fuse_session_destroy(fs->session);
+	uploads_destroy(fs->uploads);
+	free(fs->inbox);
+	inodes_deinit(&fs->inodes);
+	view_release(fs->view);
+	file_close(&fs->committer->done);
+	file_close(&fs->committer->watch);
+	queue_deinit(&fs->rendering);
+	queue_deinit(&fs->committing);
+	pthread_mutex_destroy(&fs->lock);
+}
+
+static bool is_shared(const struct session_options *options)
+{
+	for (size_t i = 0; i < options->num_fuse_options; i++)
+		if (strcmp(options->fuse_options[i], "allow_other") == 0 ||
+		    strcmp(options->fuse_options[i], "allow_root") == 0)
+			return true;
+	return false;
+}
+
+static bool create_session(struct filesystem *fs, const struct session_options *options,
+			   struct pfs_error *err)
+{
+	const struct store *store = fs->store;
+	PFS_AUTO_FREE char *list = NULL;
+	PFS_AUTO_FREE char *source = NULL;
+	bool built =
+		asprintf(&source, "fsname=%s",
+			 store->source.path ? store->source.path : store->options.source) >= 0 &&
+		fuse_opt_add_opt_escaped(&list, source) == 0;
+	for (size_t i = 0; built && i < options->num_fuse_options; i++)
+		built = fuse_opt_add_opt_escaped(&list, options->fuse_options[i]) == 0;
+	PFS_AUTO(fuse_opt_free_args) struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
+	if (!built || fuse_opt_add_opt(&list, "subtype=profilefs") != 0 ||
+	    (store->options.read_only && fuse_opt_add_opt(&list, "ro") != 0) ||
+	    (fs->shared && fuse_opt_add_opt(&list, "default_permissions") != 0) ||
+	    fuse_opt_add_arg(&arguments, "profilefs") != 0 ||
+	    fuse_opt_add_arg(&arguments, "-o") != 0 || fuse_opt_add_arg(&arguments, list) != 0)
+		return pfs_fail_memory(err);
+	fs->session = fuse_session_new(&arguments, &filesystem_operations,
+				       sizeof(filesystem_operations), fs);
+	return fs->session || pfs_fail(err, PFS_UNSUPPORTED, "an option after -o is not supported");
+}
+
+static bool mount_session(const struct filesystem *fs, const char *mount_point,
+			  struct pfs_error *err)
+{
+	if (access("/dev/fuse", F_OK) != 0)
+		return pfs_fail(
+			err, PFS_IO,
+			"FUSE is missing: there is no /dev/fuse. Run `modprobe fuse`, or start the "
+			"container with `--device /dev/fuse`; " FUSE_ADVICE);
+	if (fuse_session_mount(fs->session, mount_point) == 0)
+		return true;
+	const char *cause = access("/dev/fuse", R_OK | W_OK) != 0
+				    ? "this user may not open /dev/fuse"
+				    : "mounting needs fusermount3, from the package fuse3, and a "
+				      "directory that "
+				      "you can write; a container also needs CAP_SYS_ADMIN";
+	return pfs_fail(err, PFS_IO, "cannot mount on %s: %s; " FUSE_ADVICE,
+			pfs_quote(pfs_text_of(mount_point)).text, cause);
+}
+
+static void begin_stopping(struct filesystem *fs)
+{
+	if (fs->stopping)
+		return;
+	writing_barrier(fs, NULL);
+	fs->stopping = true;
+	queue_close(&fs->committing);
+}
+
+/** Sleeps until a request or a signal comes. False once the committer has ended. */
+static bool wait_for_request(const struct filesystem *fs, const sigset_t *stops, bool sleep)
+{
+	struct pollfd sources[] = { { fuse_session_fd(fs->session), POLLIN },
+				    { fs->committer->done, POLLIN } };
+	// A signal between the test and the sleep must not be lost.
+	sigset_t usual;
+	pthread_sigmask(SIG_BLOCK, stops, &usual);
+	const bool must_act = stop_requested && !fs->stopping;
+	ppoll(sources, PFS_COUNT_OF(sources), sleep && !must_act ? NULL : &(struct timespec){ 0 },
+	      &usual);
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	return !sources[1].revents;
+}
+
+/** After a signal it goes on until the last save is done, which may wait for other requests. */
+static void dispatch(struct filesystem *fs, const sigset_t *stops)
+{
+	const int fd = fuse_session_fd(fs->session);
+	fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+	const int64_t spin_time = pfs_num_processors() > 1 ? SPIN_MICROSECONDS : 0;
+	struct fuse_buf request = { 0 };
+	int64_t idle_since = 0;
+	for (bool running = true; running;) {
+		if (stop_requested)
+			begin_stopping(fs);
+		const int size = fuse_session_receive_buf(fs->session, &request);
+		if (size > 0) {
+			fuse_session_process_buf(fs->session, &request);
+			idle_since = monotonic_microseconds();
+			running = !fs->stopping || wait_for_request(fs, stops, false);
+		} else if (size != -EAGAIN && size != -EINTR) {
+			running = false;
+		} else if (monotonic_microseconds() - idle_since < spin_time) {
+			sched_yield();
+		} else {
+			running = wait_for_request(fs, stops, true);
+		}
+	}
+	free(request.mem);
+}
+
+static bool serve(struct filesystem *fs, struct pfs_error *err)
+{
+	sigset_t stops, usual;
+	sigemptyset(&stops);
+	for (size_t i = 0; i < PFS_COUNT_OF(stop_signals); i++)
+		sigaddset(&stops, stop_signals[i]);
+	pthread_t renderer, committer;
+	pthread_sigmask(SIG_BLOCK, &stops, &usual);
+	int errnum = pthread_create(&renderer, NULL, reading_serve_slow_requests, fs);
+	const bool has_renderer = errnum == 0;
+	if (has_renderer)
+		errnum = pthread_create(&committer, NULL, committer_run, fs);
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	if (errnum == 0) {
+		dispatch(fs, &stops);
+		begin_stopping(fs);
+		pthread_join(committer, NULL);
+	}
+	queue_close(&fs->rendering);
+	if (has_renderer)
+		pthread_join(renderer, NULL);
+	errno = errnum;
+	if (errnum)
+		return pfs_fail_errno(err, "cannot start a thread");
+	*err = fs->committer->last_error;
+	return err->code == PFS_OK;
+}
+
+bool session_run(struct store *store, struct view *baseline, const struct session_options *options,
+		 struct pfs_error *err)
+{
+	struct committer committer = { .watch = -1, .done = -1 };
+	PFS_AUTO(deinit_filesystem)
+	struct filesystem fs = { .store = store,
+				 .baseline = baseline,
+				 .shared = is_shared(options),
+				 .commit_seconds = options->commit_seconds,
+				 .committer = &committer };
+	if (!init_filesystem(&fs, err) || !create_session(&fs, options, err))
+		return false;
+	for (size_t i = 0; i < PFS_COUNT_OF(stop_signals); i++)
+		sigaction(stop_signals[i], &(struct sigaction){ .sa_handler = request_stop }, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	if (!mount_session(&fs, options->mount_point, err))
+		return false;
+	const bool served = fuse_daemonize(options->foreground) == 0
+				    ? serve(&fs, err)
+				    : pfs_fail_errno(err, "cannot go into the background");
+	fuse_session_unmount(fs.session);
+	return served;
+}
