@@ -32,9 +32,16 @@ extern "C" int weigh(const Scale *scale, int load)
 	return adjust[0](scale->read(load));
 }
 
-extern "C" int unused(void)
+// Large enough for a hash that differs between LLVM 21 and 22.
+extern "C" int unused(int load)
 {
-	return 1;
+	for (int i = 0; i < load; i++) {
+		if (i == 3 || i > 7)
+			continue;
+		while (load != 5 && load >= i)
+			load--;
+	}
+	return load;
 }
 
 int main(int, char **argv)
