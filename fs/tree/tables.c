@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { FUNCTIONS_PER_TASK = 1000, PREFETCH_DISTANCE = 6 };
+enum { FUNCTIONS_PER_TASK = 1000, PREFETCH_DISTANCE = 6, SAMPLED_PART = 16 };
 
 /** Each task renders a run of functions. The first writes straight into the file. */
 struct table_job {
@@ -37,14 +37,25 @@ static void prefetch_ahead(const struct view *view, const struct order *order, s
 	__builtin_prefetch(near->name.data + near->name.size);
 }
 
+/** Makes room for `times` the bytes so far, if it can. Growing step by step loses huge pages. */
+static void reserve_ahead(struct pfs_buffer *out, size_t times)
+{
+	if (!out->failed && out->size * times > out->capacity)
+		pfs_vector_grow(&out->data, &out->capacity, 0, out->size * times, 1);
+}
+
 static void render_share(void *context, size_t number)
 {
 	struct table_job *job = context;
 	struct pfs_buffer out = job->parts[number]; // A copy, so that tasks share no cache line.
 	struct rows rows = { job->rows->view, &out, .in_table = true, .err = &job->errors[number] };
 	const size_t count = job->order->count;
-	for (size_t i = count * number / job->num_tasks; i < count * (number + 1) / job->num_tasks;
-	     i++) {
+	const size_t first = count * number / job->num_tasks;
+	const size_t end = count * (number + 1) / job->num_tasks;
+	for (size_t i = first; i < end; i++) {
+		if (i > first && i - first == (end - first) / SAMPLED_PART)
+			reserve_ahead(&out,
+				      (SAMPLED_PART + 2) * (number == 0 ? job->num_tasks : 1));
 		prefetch_ahead(rows.view, job->order, i);
 		rows.function = view_function_at(rows.view, job->order, i);
 		job->render(&rows, job->context);
