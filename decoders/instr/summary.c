@@ -48,6 +48,38 @@ bool pfs_summary_compute(const struct pfs_instr *instr, const bool *dropped, enu
 	return pfs_counts_cutoffs(&counts, summary->cutoffs.items);
 }
 
+struct completion {
+	struct pfs_instr_summary *summary;
+	struct pfs_counts counts;
+};
+
+static bool add_if_left_out(void *context, const struct pfs_record *record, struct pfs_error *err)
+{
+	(void)err;
+	struct completion *completion = context;
+	if (record->hash & PFS_HASH_CONTEXT_SENSITIVE) {
+		struct pfs_record scanned = *record;
+		pfs_record_survey(&scanned);
+		if (!scanned.pseudo)
+			add_record(&scanned, completion->summary, &completion->counts);
+	}
+	return true;
+}
+
+bool pfs_instr_totals(const struct pfs_instr *instr, struct pfs_instr_summary *totals,
+		      struct pfs_error *err)
+{
+	*totals = instr->summaries[PFS_MAIN_SUMMARY];
+	memset(&totals->cutoffs, 0, sizeof(totals->cutoffs));
+	if (instr->flags & PFS_INSTR_IR)
+		return true;
+	struct completion completion = { totals };
+	const bool walked = pfs_instr_walk(instr, add_if_left_out, &completion, err);
+	pfs_counts_deinit(&completion.counts);
+	totals->max_count = PFS_MAX(totals->max_entry_count, totals->max_internal_count);
+	return walked;
+}
+
 bool pfs_summary_read(struct pfs_cursor *cursor, struct pfs_instr_summary *summary)
 {
 	uint64_t num_fields, num_cutoffs;

@@ -141,7 +141,13 @@ static void put_summary(struct pfs_buffer *out, const char *prefix,
 static void summary(const void *state, struct rows *rows)
 {
 	const struct pfs_instr *instr = instr_of(state);
-	put_summary(rows_text(rows), "", &instr->summaries[PFS_MAIN_SUMMARY]);
+	struct pfs_instr_summary totals;
+	struct pfs_error err;
+	if (!pfs_instr_totals(instr, &totals, &err)) {
+		rows_fail(rows, &err);
+		return;
+	}
+	put_summary(rows_text(rows), "", &totals);
 	if (instr->flags & PFS_INSTR_CONTEXT_SENSITIVE)
 		put_summary(rows_text(rows), "cs_", &instr->summaries[PFS_CS_SUMMARY]);
 	if (has_traces(state)) {

@@ -149,6 +149,12 @@ bool pfs_instr_find(const struct pfs_instr *instr, uint64_t guid, pfs_record_vis
 /* These also take profiles that were decoded from indexed files. */
 
 size_t pfs_instr_num_names(const struct pfs_instr *instr);
+/**
+ * The main summary without its cutoffs, as `llvm-profdata show` gives it. The stored one lacks the
+ * front-end records whose hash looks context-sensitive by chance: about half of rustc's.
+ */
+bool pfs_instr_totals(const struct pfs_instr *instr, struct pfs_instr_summary *totals,
+		      struct pfs_error *err);
 /** Whether any record has an MC/DC bitmap. It may have to step through them all, once. */
 bool pfs_instr_has_bitmaps(const struct pfs_instr *instr);
 /** The share of all counts that two profiles have in the same counters, from 0 to 1. */

@@ -4,6 +4,8 @@
 # shellcheck source=tests/compat/instr_lib.sh
 source "$ROOT/tests/compat/instr_lib.sh"
 
+CUTOFFS=10000,$(seq -s, 100000 100000 900000),950000,990000,999000,999900,999990,999999
+
 # shown LABEL
 shown() {
 	sed -n "s/^$1: //p" shown
@@ -11,11 +13,16 @@ shown() {
 
 check_summary() {
 	profile_branches -O1 "$1"
-	"$LLVM_PROFDATA" show --detailed-summary theirs >shown
+	"$LLVM_PROFDATA" show --detailed-summary --detailed-summary-cutoffs="$CUTOFFS" theirs >shown
 	profilefs cat ours summary >figures
 	assert_eq "$(value_of functions figures)" "$(shown "Total functions")"
 	assert_eq "$(value_of counters figures)" "$(shown "Total number of blocks")"
 	assert_eq "$(value_of total figures)" "$(shown "Total count")"
+	assert_eq "$(value_of max_entry figures)" "$(shown "Maximum function count")"
+	assert_eq "$(value_of max_internal figures)" "$(shown "Maximum internal block count")"
+	# The table has the stored thresholds, which clang uses. `show` computes its own, and before
+	# 22 they differ, because LLVM stores a summary of only some front-end functions.
+	[[ $1 == -fprofile-generate ]] || ((LLVM >= 22)) || return 0
 	assert_same <(profilefs cat ours tables/cutoffs.tsv | awk 'NR > 1 { print $3, $2 }') \
 		<(sed -n 's/^\([0-9]*\) blocks .*with count >= \([0-9]*\) .*/\1 \2/p' shown)
 }
