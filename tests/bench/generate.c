@@ -25,6 +25,7 @@ static const struct workload workloads[] = {
 	{ "million", RAW, .ir = true, .num_files = 16, .num_functions = 100, .mean_counters = 11,
 	  .executed_percent = 100, .giant_counters = 1000000 },
 	{ "android", write_library_samples, "txt", .num_files = 128, .num_functions = 460 },
+	{ "libraries", write_library_samples, "txt", .num_files = 8, .num_functions = 460 },
 	{ "contexts", write_context_samples, "txt", .num_files = 8, .num_functions = 4000 },
 	{ "yaml", write_memprof_yaml, "yaml", .num_files = 1, .num_functions = 20000 },
 	{ "program", write_branching_program, "c", .num_files = 1, .num_functions = 40000 },

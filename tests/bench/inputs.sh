@@ -19,8 +19,7 @@ make_input() {
 	local from file
 	[[ $1 != *.* ]] || from=$(input "${1%.*}")
 	case $1 in
-	android.profdata)
-		from=$(input android.afdo)
+	android.profdata | libraries.profdata)
 		"$PROFDATA" merge --sample --extbinary "$from" -o "$2"
 		;;
 	*.profdata) "$PROFDATA" merge "$from" -o "$2" ;;

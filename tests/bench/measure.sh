@@ -12,7 +12,7 @@ clock() {
 	if declare -F "$1" >/dev/null; then
 		"$@" >printed
 	else
-		/usr/bin/time -f %M -o peak "$@" >printed
+		/usr/bin/time -f %M -o peak "$@" >printed 2>messages || die "$NAME: $*: $(<messages)"
 	fi
 	ELAPSED=$((${EPOCHREALTIME/./} - start))
 	declare -F "$1" >/dev/null || PEAK=$(<peak)

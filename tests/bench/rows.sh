@@ -41,7 +41,7 @@ all_rows() {
 	row export-text 2 - "first read of export/profile.proftext" exporting profile.proftext --text
 	row export-yaml 2 - "first read of export/memprof.yaml" exporting_yaml
 	row files-pgo - - "first read" reading_every_file pgo.profdata
-	row files-android - - "first read" reading_every_file android.profdata
+	row files-sample - - "first read, 8 libraries" reading_every_file libraries.profdata
 	row files-memprof - - "first read" reading_every_file yaml.profdata
 	row ls - - "ls -l functions, against tmpfs" walking 1 walk_ls
 	row find - - "find, against tmpfs" walking 1 walk_find
@@ -288,8 +288,8 @@ comparing() {
 
 # Walking the tree
 
-walk_grep() { (cd "$1" && grep -r 1234 functions); }
-walk_rg() { (cd "$1" && rg 1234 functions); }
+walk_grep() { (cd "$1" && grep -r 123 functions); }
+walk_rg() { (cd "$1" && rg 123 functions); }
 walk_find() { (cd "$1" && find functions); }
 walk_cat() { (cd "$1" && printf '%s\n' functions/*/counters | xargs cat); }
 # shellcheck disable=SC2012 # It is ls that is measured.

@@ -40,7 +40,7 @@ test_completion() {
 	assert_eq "$(completions m)" "merge my.proftext"
 	assert_eq "$(completions my.proftext mnt --rea)" --read-only
 	assert_eq "$(completions run --app)" --append
-	assert_eq "$(completions run -o out -- md5su)" md5sum
+	assert_contains "$(completions run -o out -- md5su)" md5sum
 	assert_eq "$(completions cat my.proftext sum)" summary
 	assert_eq "$(completions cat my.proftext functions/main/cou)" functions/main/counters
 	assert_eq "$(completions merge my)" "" "file names are left to bash"

@@ -117,7 +117,7 @@ use_mount_and_fstab() {
 	expect_status 32 missing.profdata mount -t fuse.profilefs missing.profdata mnt
 
 	mount -t fuse.profilefs app.profdata mnt -o ro
-	expect_failure "Read-only" cp run.proftext mnt/incoming/
+	expect_failure "Read-only" cp run.proftext mnt
 	umount mnt
 
 	echo "$PWD/app.profdata $PWD/mnt fuse.profilefs" \
