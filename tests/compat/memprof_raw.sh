@@ -131,3 +131,15 @@ test_two_runs_copied_in_give_one_context() {
 	profilefs unmount mnt
 	assert_eq "$(allocations_of heap.profdata --profiled-binary heap)" "$(heap_contexts 18 4)"
 }
+
+test_two_runs_that_llvm_has_indexed_add_up() {
+	need_llvm 17
+	build_heap -g
+	local count
+	for count in 3 6; do
+		run_heap run "$count"
+		"$LLVM_PROFDATA" merge run --profiled-binary heap -o "$count.profdata"
+	done
+	profilefs merge -o sum 3.profdata 6.profdata
+	assert_eq "$(allocations_of sum --profiled-binary heap)" "$(heap_contexts 9 2)"
+}
