@@ -29,7 +29,7 @@ follow() {
 	ln -s "$(command -v "$LLVM_COV")" bin/llvm-cov
 	cp -r "$ROOT/docs/example" .
 	mkdir example/mnt
-	(PATH=$PWD/bin:$PATH && cd example && HOME=$PWD bash -eux ../recipe >../printed)
+	(PATH=$PWD/bin:$PATH && cd example && PARALLEL_HOME=$PWD bash -eux ../recipe >../printed)
 	assert_same expected printed
 }
 
