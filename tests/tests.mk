@@ -60,6 +60,7 @@ fuzz: | $(DEPS_FIRST)
 	@tests/fuzz/run $(BUILD)/fuzz/fuzzer $(SECONDS) '$(TARGETS)'
 
 # profilefs collects the profiles of its own tests. The lines are shown in COVERAGE/html.
+# A failing test is reported, and does not hold back the figures.
 COVERAGE := $(BUILD)/coverage
 COVERAGE_ARGUMENTS = -instr-profile=$(COVERAGE)/tests.profdata $(COVERAGE)/profilefs \
 	$(UNIT_TESTS:$(BUILD)/%=-object=$(COVERAGE)/%) decoders fs include
@@ -67,7 +68,7 @@ COVERAGE_ARGUMENTS = -instr-profile=$(COVERAGE)/tests.profdata $(COVERAGE)/profi
 coverage: all
 	$(MAKE) all $(UNIT_TESTS:$(BUILD)/%=$(COVERAGE)/%) BUILD=$(COVERAGE) CC=clang-$(LLVM) \
 		CFLAGS='-O1 -fprofile-instr-generate -fcoverage-mapping -fprofile-update=atomic'
-	BUILD=$(COVERAGE) $(BUILD)/profilefs run -o $(COVERAGE)/tests.profdata -- \
+	-BUILD=$(COVERAGE) $(BUILD)/profilefs run -o $(COVERAGE)/tests.profdata -- \
 		tests/run -x install/ $(TESTS)
 	llvm-cov-$(LLVM) show -format=html -output-dir=$(COVERAGE)/html $(COVERAGE_ARGUMENTS)
 	llvm-cov-$(LLVM) report -show-region-summary=false -show-branch-summary=false \
