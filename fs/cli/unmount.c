@@ -7,6 +7,7 @@
 
 #include <profilefs/lines.h>
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -68,7 +69,11 @@ static bool save(const char *mount_point, struct totals *totals, struct pfs_erro
 		open(mount_point, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (directory < 0)
 		return pfs_fail_errno(err, "%s", quote(mount_point).text);
-	const bool saved = fsync(directory) == 0 || pfs_fail_errno(err, "cannot save");
+	// A read-only mount has no such file, and nothing to save.
+	PFS_AUTO(file_close) const int barrier =
+		openat(directory, MERGE_NAME, O_RDONLY | O_CLOEXEC);
+	const bool saved = (barrier < 0 ? errno == ENOENT : fsync(barrier) == 0) ||
+			   pfs_fail_errno(err, "cannot save");
 	if (!read_text(directory, "info", &info, err))
 		return false;
 	if (!saved) {

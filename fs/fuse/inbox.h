@@ -7,8 +7,8 @@
 #define FS_FUSE_INBOX_H
 
 #include "fuse/listing.h"
+#include "fuse/mount_table.h"
 
-#define MERGE_NAME "merge"
 #define INCOMING_NAME "incoming"
 
 struct inbox *inbox_create(void);

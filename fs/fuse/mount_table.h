@@ -4,6 +4,9 @@
 
 #include <profilefs/error.h>
 
+/** The file that takes inputs, and whose fsync saves them. */
+#define MERGE_NAME "merge"
+
 enum mount_state { MOUNT_NOT_OURS, MOUNT_LIVE, MOUNT_DEAD };
 
 /** The absolute path, found without asking a filesystem that may be dead. The caller frees it. */

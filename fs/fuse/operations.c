@@ -306,7 +306,7 @@ const struct fuse_lowlevel_ops filesystem_operations = {
 	.opendir = do_opendir,
 	.readdir = do_readdir,
 	.readdirplus = do_readdirplus,
-	.fsyncdir = do_sync,
+	// No fsyncdir: the kernel locks the directory for it, and a commit may need that lock.
 	.mkdir = do_mkdir,
 	.rmdir = do_rmdir,
 	.unlink = do_unlink,

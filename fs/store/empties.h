@@ -7,9 +7,17 @@
 
 #include "store/store.h"
 
+struct opening {
+	const char *name;
+	pid_t opener;
+	/** Unrelated writers use the name, so one's data says nothing about another's. */
+	bool is_common;
+};
+
 struct empty_name {
 	char *name;
 	pid_t opener;
+	uint64_t key;
 	struct receipt receipt;
 };
 
@@ -19,12 +27,12 @@ struct empties {
 };
 
 /** False if memory ran out. */
-bool empties_expect(struct empties *empties, const char *name, pid_t opener);
+bool empties_expect(struct empties *empties, struct opening opening);
 /** If the name was logged as empty while this same process was still to write it, takes that back.
  */
-void empties_fill(struct empties *empties, struct store *store, const char *name, pid_t opener);
+void empties_fill(struct empties *empties, struct store *store, struct opening opening);
 
-void empties_log_one(struct empties *empties, struct store *store, const char *name);
+void empties_log_one(struct empties *empties, struct store *store, struct opening opening);
 void empties_log_all(struct empties *empties, struct store *store);
 
 void empties_deinit(struct empties *empties);

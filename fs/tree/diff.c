@@ -45,7 +45,7 @@ static bool side_init(struct side *side, struct view *view, struct pfs_error *er
 static void put_share(struct pfs_buffer *out, double share)
 {
 	enum { PLACES = 6, UNIT = 1000000 };
-	const uint64_t units = (uint64_t)(share * 200 * UNIT + 1) / 2;
+	const uint64_t units = (uint64_t)(share * 200 * (double)UNIT + 1) / 2;
 	pfs_buffer_char(out, '\t');
 	pfs_buffer_decimal(out, units / UNIT);
 	pfs_buffer_decimal(out, UNIT + units % UNIT);

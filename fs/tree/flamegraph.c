@@ -11,12 +11,12 @@ enum {
 	GRAPH_WIDTH = PAGE_WIDTH - 2 * MARGIN,
 	HEADING_HEIGHT = 40,
 	ROW_HEIGHT = 18,
-	TEXT_INSET = 3,
 	NUM_BARS = 50,
 	BAR_WIDTH = 380,
 	MAX_TITLE_CHARACTERS = 1000,
 };
 
+#define TEXT_INSET 3.0
 #define CHARACTER_WIDTH 7.3
 /** Narrower boxes cannot be seen, and there may be millions of them. */
 #define MIN_BOX_WIDTH 0.2
@@ -128,8 +128,9 @@ static void draw_bars(struct picture *picture)
 			(double)view_total(view, view_function_at(view, hottest, 0));
 		picture->name.size = 0;
 		put_demangled(&picture->name, function);
-		begin_box(picture, &(struct box){ MARGIN, PFS_MAX(BAR_WIDTH * share_of_first, 1),
-						  row, total, function->guid });
+		begin_box(picture,
+			  &(struct box){ MARGIN, PFS_MAX((double)BAR_WIDTH * share_of_first, 1),
+					 row, total, function->guid });
 		pfs_buffer_printf(picture->rows->out,
 				  "<text x=\"%d\" y=\"%zu\" text-anchor=\"end\">%.2f%%</text>",
 				  MARGIN + BAR_WIDTH + 60,
@@ -161,7 +162,7 @@ static void draw_flames(struct picture *picture)
 	const struct call *calls = tree.calls.items;
 	picture->unit = tree.unit;
 	picture->total = (double)calls[0].weight;
-	const double scale = GRAPH_WIDTH / PFS_MAX(picture->total, 1);
+	const double scale = (double)GRAPH_WIDTH / PFS_MAX(picture->total, 1);
 
 	// Heaviest first. The sort is stable, so a caller still precedes its callees.
 	PFS_AUTO_FREE double *next_x = pfs_allocate(tree.calls.count, sizeof(*next_x));
@@ -181,7 +182,7 @@ static void draw_flames(struct picture *picture)
 	for (size_t i = 0; i < visible.count; i++) {
 		const size_t position = visible.items[i].position;
 		const struct call *call = &calls[position];
-		const struct box box = { position ? next_x[call->caller] : MARGIN,
+		const struct box box = { position ? next_x[call->caller] : (double)MARGIN,
 					 (double)call->weight * scale, depth - call->depth,
 					 call->weight, call->guid };
 		next_x[call->caller] = box.x + box.width;

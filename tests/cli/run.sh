@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# profilefs run
+source "$ROOT/tests/runs.sh"
+
+prepare() {
+	need_llvm
+	build_worker "$@"
+	mkdir spool
+	export TMPDIR=$PWD/spool
+}
+
+count_every_process() {
+	prepare
+	local script='seq 300 | xargs -P 8 -I {} ./worker 2 && ./worker 4 fork 5 && ./worker 6 dump 7 && ! ./worker 9 die'
+	expect_status 0 "" profilefs run -o OUT -- bash -c "$script"
+	assert_matches "$(tail -n 1 <<<"$OUTPUT")" "^profilefs: 30[2-4] merged, 0 partial, 0 refused, 1 empty$"
+	assert_eq "$(entries_in OUT work)" $((600 + 2 * 9 + 13))
+	assert_eq "$(ls spool)" ""
+}
+
+test_every_process_counts_once() {
+	for_each_llvm 14 count_every_process
+}
+
+is_drained() {
+	[[ -z $(find spool -type f -size +0) ]]
+}
+
+test_files_go_as_their_processes_end() {
+	prepare
+	profilefs run -o OUT --commit 0 -- bash -c './worker 1 && ./worker 2 && ./worker 4 wait' &
+	wait_until test -e waiting
+	wait_until is_drained
+	wait_until test -e OUT
+	rm waiting
+	wait $!
+	assert_eq "$(entries_in OUT work)" 7
+}
+
+test_a_mapped_file_waits_for_its_process() {
+	prepare -mllvm -runtime-counter-relocation
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	profilefs run -o OUT -- bash -c 'LLVM_PROFILE_FILE=$LLVM_PROFILE_FILE%c ./worker 5 wait 6' &
+	wait_until test -e waiting
+	sleep 0.3
+	rm waiting
+	wait $!
+	assert_eq "$(entries_in OUT work)" 11
+}
+
+test_only_append_adds_to_the_output() {
+	prepare
+	profilefs run -o OUT --append ./worker 3
+	profilefs run -o OUT --append ./worker 4
+	assert_eq "$(entries_in OUT work)" 7
+	profilefs run -o OUT ./worker 5
+	assert_eq "$(entries_in OUT work)" 5
+	expect_status 0 "was not written" profilefs run -o OUT true
+	expect_status 127 "cannot run ./missing" profilefs run -o OUT ./missing
+	assert_eq "$(entries_in OUT work)" 5
+	cp "$RUN" raw
+	expect_failure "--append needs an indexed profile" profilefs run -o raw --append ./worker 1
+	expect_failure "No such file" profilefs run -o nowhere/OUT touch started
+	[[ ! -e started ]] || fail "the command ran although nothing could be saved"
+}
+
+test_status_and_signals_are_passed_on() {
+	prepare
+	expect_status 7 "1 merged" profilefs run -o OUT -- bash -c './worker 3; exit 7'
+	profilefs run -o OUT -- bash -c './worker 4; exec ./worker wait' &
+	local runner=$! status=0
+	wait_until test -e waiting
+	kill -TERM $runner
+	wait $runner || status=$?
+	assert_eq "$status $(entries_in OUT work)" "143 4"
+}
+
+test_a_refused_file_fails_the_run_and_is_kept() {
+	prepare
+	head -c 300 "$RUN" >half
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	expect_failure "1 merged, 0 partial, 1 refused" \
+		profilefs run -o OUT -- bash -c './worker 3; cp half "${LLVM_PROFILE_FILE%/*}"'
+	assert_contains "$OUTPUT" "half: offset 0xa0: truncated"
+	assert_same OUT.rejected/*half half
+	assert_eq "$(entries_in OUT work)" 3
+}
+
+test_what_a_surviving_child_holds_is_named_and_kept() {
+	prepare -mllvm -runtime-counter-relocation
+	local mode
+	for mode in "" %c; do
+		expect_status 0 "still running" profilefs run -o OUT -- bash -c "./worker 3
+			LLVM_PROFILE_FILE=\$LLVM_PROFILE_FILE$mode ./worker 5 wait &>/dev/null &
+			echo \$! >survivor
+			until [[ -e waiting ]]; do sleep 0.02; done"
+		assert_contains "$OUTPUT" "1 merged, 0 partial, 0 refused, 0 empty, 1 left"
+		rm waiting
+		wait_until test ! -e "/proc/$(<survivor)/exe"
+		assert_eq "$(entries_in OUT work) $(entries_in spool/*/* work)" "3 5"
+		rm -r spool/*
+	done
+}
+
+test_counts_that_cannot_be_saved_are_rescued() {
+	prepare
+	mkdir out
+	expect_failure unsaved.profdata profilefs run -o out/OUT -- bash -c './worker 3; rmdir out'
+	assert_eq "$(entries_in spool/*/unsaved.profdata work)" 3
+}

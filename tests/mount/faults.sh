@@ -1,0 +1,249 @@
+# shellcheck shell=bash
+# Whatever goes wrong, the output is valid and has every merge that was acknowledged.
+source "$ROOT/tests/runs.sh"
+
+# Copies `input` to the mount until that fails, with a line in `acknowledged` for each success.
+keep_merging() {
+	while cp input mnt/incoming/ 2>/dev/null; do
+		echo >>acknowledged
+	done
+}
+
+# assert_acknowledged_are_saved SLACK: so many merges may be saved without their writer knowing.
+assert_acknowledged_are_saved() {
+	local saved acknowledged
+	saved=$(profilefs cat app.profdata tables/functions.tsv | tail -n +2 | cut -f 4 | sort -u)
+	acknowledged=$(wc -l <acknowledged)
+	((saved >= acknowledged && saved <= acknowledged + $1)) ||
+		fail "$acknowledged merges were acknowledged, and the file has $saved"
+}
+
+test_kill_9_at_each_step_of_a_commit() {
+	need strace
+	many_functions 100 1 >input
+	profilefs merge -o app.profdata input
+	echo >acknowledged
+	local step num_kills=0
+	for step in flock:when=1 fsync:when=1 renameat:when=1 fsync:when=2; do
+		mount_in_foreground
+		strace -f -o /dev/null -p "$DAEMON" -e inject="${step/:/:signal=KILL:}" 2>attached &
+		wait_until grep -q attached attached
+		expect_failure "" cp input mnt/merge
+		wait || true
+		assert_acknowledged_are_saved $((++num_kills / 4))
+		(($(find . -maxdepth 1 -name '*tmp' | wc -l) <= 1)) || fail "$(ls -A)"
+	done
+	mount_profile app.profdata mnt
+	cp input mnt/merge
+	assert_eq "$(ls -A)" $'acknowledged\napp.profdata\nattached\ninput\nmnt'
+	assert_eq "$(entries_in app.profdata function_7)" 3
+}
+
+test_kill_9_under_load() {
+	many_functions 20000 1 >input
+	touch acknowledged
+	local round
+	for ((round = 1; round <= 8; round++)); do
+		mount_in_foreground --create
+		cp input mnt/merge
+		echo >>acknowledged
+		keep_merging &
+		sleep "0.0$round$round"
+		kill -9 "$DAEMON"
+		wait || true
+		assert_acknowledged_are_saved $round
+	done
+	expect_failure "its process had died" profilefs unmount mnt
+	assert_eq "$(ls mnt)" ""
+}
+
+# stop_under_load COMMIT_SECONDS COMMAND...
+stop_under_load() {
+	mount_in_foreground --create --commit "$1"
+	cp input mnt/merge
+	echo >>acknowledged
+	keep_merging &
+	keep_merging &
+	sleep 0.2
+	eval "${*:2}"
+	wait "$DAEMON"
+	wait
+	assert_acknowledged_are_saved 0
+	assert_eq "$(ls mnt)" ""
+}
+
+test_sigterm_and_unmounting_in_mid_merge() {
+	many_functions 5000 1 >input
+	local seconds
+	for seconds in 0 1000; do
+		stop_under_load $seconds kill -TERM "\$DAEMON"
+		stop_under_load $seconds fusermount3 -uz mnt
+	done
+}
+
+test_a_busy_mount_is_saved_and_stays() {
+	mount_one_run --commit 1000
+	cp "$RUN" mnt/merge
+	exec 3<mnt/summary
+	expect_failure "" profilefs unmount mnt
+	assert_contains "$OUTPUT" busy
+	assert_runs 2
+}
+
+# write_and_die FILE: the shell itself writes it, so that no orderly close comes first.
+write_and_die() {
+	need perl
+	# shellcheck disable=SC2016 # It is Perl.
+	expect_status 137 "" perl -e 'local $/; open(my $in, "<", $ARGV[0]) or die;
+		open(my $out, ">", "mnt/incoming/x") or die; syswrite($out, <$in>); kill 9, $$' "$1"
+}
+
+test_a_killed_writer_counts_only_if_the_format_proves_it_whole() {
+	mount_one_run
+	head -c 300 "$RUN" >half
+	write_and_die half
+	text_record weigh 1 1 >text
+	write_and_die text
+	assert_contains "$(last_message)" "a signal killed its writer"
+	write_and_die "$RUN"
+	assert_eq "$(statuses)" "refused refused merged"
+	assert_runs 2
+}
+
+on_a_small_disk() {
+	need_root
+	mkdir disk
+	mount -t tmpfs -o size=256k none disk
+	profilefs merge -o disk/app.profdata "$RUN"
+	ln -s disk/app.profdata app.profdata
+	cp app.profdata before
+	mount_profile app.profdata mnt "$@"
+}
+
+test_a_full_or_read_only_disk_changes_nothing() {
+	on_a_small_disk
+	expect_failure "No space" dd if=/dev/zero of=disk/filler
+	expect_failure "No space" cp "$RUN" mnt/merge
+	assert_contains "$(last_message)" "No space"
+	rm disk/filler
+	mount -o remount,ro disk
+	expect_failure "Read-only" cp "$RUN" mnt/merge
+	assert_runs 1
+	assert_same app.profdata before
+	mount -o remount,rw disk
+	cp "$RUN" mnt/merge
+	assert_runs 2
+	assert_eq "$(statuses) $(ls -A disk)" "refused refused merged app.profdata"
+}
+
+test_deferred_merges_outlast_a_full_disk() {
+	on_a_small_disk --commit 1000
+	cp "$RUN" mnt/merge
+	expect_failure "No space" dd if=/dev/zero of=disk/filler
+	expect_failure "No space" sync mnt/merge
+	expect_failure "stays mounted" profilefs unmount mnt
+	assert_contains "$(value_of error mnt/info)" "No space"
+	assert_runs 1
+	rm disk/filler
+	sync mnt/merge
+	assert_runs 2
+}
+
+tree_has_runs() {
+	[[ $(sed -n 1p mnt/functions/weigh/counters) == $(($1 * 10)) ]]
+}
+
+test_the_tree_follows_another_programs_changes() {
+	mount_one_run
+	cp "$RUN" mnt/merge
+	assert_runs 2
+	profilefs merge -o app.profdata --weighted-input "5,$RUN"
+	wait_until tree_has_runs 5
+	profilefs merge -o seven --weighted-input "7,$RUN"
+	cat seven >app.profdata
+	cp "$RUN" mnt/merge
+	assert_runs 8
+	rm app.profdata
+	cp "$RUN" mnt/merge
+	assert_runs 9
+}
+
+test_a_file_that_became_garbage_is_left_alone() {
+	mount_one_run
+	head -c 600 "$INSTR/front-end-19.profdata" >garbage
+	cp garbage app.profdata
+	expect_failure "Bad message" cp "$RUN" mnt/merge
+	assert_contains "$(value_of error mnt/info)" "changed by another program"
+	tree_has_runs 1
+	assert_same app.profdata garbage
+}
+
+test_a_function_that_is_replaced_away_disappears() {
+	mount_one_run
+	assert_runs 1
+	text_record other 1 1 | profilefs merge -o app.profdata -
+	sync mnt/merge
+	assert_eq "$(ls mnt/functions)" other
+	expect_failure "No such file" cat mnt/functions/weigh/counters
+}
+
+test_unsaved_merges_survive_a_replacement() {
+	mount_one_run --commit 1000
+	cp "$RUN" mnt/merge
+	profilefs merge -o app.profdata --weighted-input "5,$RUN"
+	sync mnt/merge
+	assert_runs 6
+
+	cp "$RUN" mnt/merge
+	profilefs merge -o app.profdata "$INSTR/ir-22.profraw"
+	sync mnt/merge
+	assert_eq "$(value_of kind mnt/info)" ir
+	assert_eq "$(entries_in app.profdata.rejected/*unsaved.profdata)" 10
+}
+
+test_two_mounts_of_one_file_lose_nothing() {
+	local seconds i
+	for seconds in 0 1; do
+		mount_new --commit $seconds
+		mount_profile app.profdata other --create
+		for ((i = 0; i < 40; i++)); do cp "$RUN" mnt/merge; done &
+		for ((i = 0; i < 40; i++)); do cp "$RUN" other/merge; done
+		wait $!
+		sync mnt/merge other/merge
+		assert_runs 80
+		assert_same mnt/tables/functions.tsv other/tables/functions.tsv
+		profilefs unmount mnt
+		profilefs unmount other
+		rm app.profdata
+	done
+}
+
+test_mounting_over_the_profiles_own_directory() {
+	mkdir mnt
+	profilefs merge -o mnt/app.profdata "$RUN"
+	mount_profile mnt/app.profdata mnt
+	cp "$RUN" mnt/merge
+	expect_failure "Invalid argument" cp "$INSTR/ir-22.profraw" mnt/incoming/
+	expect_failure "1 merged" profilefs unmount mnt
+	assert_eq "$(entries_in mnt/app.profdata)" 20
+	assert_same mnt/app.profdata.rejected/*.profraw "$INSTR/ir-22.profraw"
+}
+
+# The sanitizers reserve more address space than any limit leaves.
+is_sanitized() {
+	grep -qE '__[at]san_init' "$PROFILEFS"
+}
+
+test_running_out_of_memory_leaves_the_mount_up() {
+	profilefs merge -o app.profdata "$RUN"
+	if is_sanitized; then
+		export ASAN_OPTIONS=${ASAN_OPTIONS:-}:allocator_may_return_null=1:max_allocation_size_mb=512:verbosity=0:log_path=/dev/null
+		mount_profile app.profdata mnt
+	else
+		(ulimit -v 1048576 && mount_profile app.profdata mnt)
+	fi
+	expect_failure "Cannot allocate memory" dd if="$RUN" of=mnt/merge bs=1G seek=2 conv=notrunc
+	cp "$RUN" mnt/merge
+	assert_eq "$(statuses)" "refused merged"
+	assert_runs 2
+}

@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# Ordinary users, and mounts that are shared between them.
+source "$ROOT/tests/runs.sh"
+
+# in_public FUNCTION: calls it in a directory that every user can reach, with the program on PATH
+# and a /dev/fuse as Debian's udev makes it. Only a private mount namespace sees either.
+in_public() {
+	need_root
+	need_fuse
+	need setpriv unshare
+	# shellcheck disable=SC2016 # The inner shell expands them.
+	unshare -m bash -c 'source "$ROOT/tests/lib.sh" && source "$ROOT/tests/mount/users.sh" &&
+		enter_public_directory && "$0"' "$1"
+}
+
+enter_public_directory() {
+	mount -t tmpfs -o mode=755 none /mnt
+	mknod -m 666 /mnt/fuse c 10 229
+	mount --bind /mnt/fuse /dev/fuse
+	install -D "$PROFILEFS" /mnt/bin/profilefs
+	install -D -m 644 "$RUN" /mnt/work/run
+	export PATH=/mnt/bin:$PATH
+	cd /mnt/work
+	mkdir mnt
+	profilefs merge -o app.profdata run
+	trap 'umount -l /mnt/work/mnt 2>/dev/null || true' EXIT
+}
+
+# as UID:GID COMMAND...
+as() {
+	# That user can write neither our coverage profiles nor the sanitizers' logs.
+	env -u ASAN_OPTIONS -u UBSAN_OPTIONS LLVM_PROFILE_FILE=/dev/null \
+		setpriv --reuid "${1%:*}" --regid "${1#*:}" --clear-groups "${@:2}"
+}
+
+as_nobody() {
+	local nobody
+	nobody=$(id -u nobody):$(id -g nobody)
+	chown -R "$nobody" .
+	as "$nobody" profilefs app.profdata mnt
+	as "$nobody" cp run mnt/merge
+	as "$nobody" install -m 400 run mnt/incoming/
+	assert_eq "$(as "$nobody" head -n 1 mnt/functions/weigh/counters)" 30
+	expect_failure "Permission denied" as 4321:4321 cat mnt/summary
+	chmod 444 app.profdata
+	expect_failure "Permission denied" as "$nobody" cp run mnt/merge
+	expect_failure "2 merged, 0 partial, 1 refused" as "$nobody" profilefs unmount mnt
+	assert_eq "$(ls mnt) $(entries_in app.profdata)" " 30"
+}
+
+test_an_ordinary_user_mounts_merges_and_unmounts() {
+	in_public as_nobody
+}
+
+# assert_rights UID:GID none|read|merge
+assert_rights() {
+	local rights=none target
+	! as "$1" cat mnt/functions/weigh/counters &>/dev/null || rights="read"
+	for target in merge incoming/x incoming/weight=2/x top.profraw; do
+		if as "$1" cp run mnt/$target 2>/dev/null; then
+			assert_eq "$2" merge "user $1 wrote to $target"
+		else
+			assert_ne "$2" merge "user $1 could not write to $target"
+		fi
+	done
+	assert_eq "$rights" "${2/merge/read}" "user $1"
+}
+
+# change COMMAND...: and waits until the mount has seen it.
+change() {
+	"$@"
+	sync mnt/merge
+}
+
+share_by_mode() {
+	chown 1001:2001 app.profdata
+	chmod 640 app.profdata
+	profilefs app.profdata mnt -o allow_other
+	assert_rights 1001:3000 merge
+	assert_rights 1002:2001 read
+	assert_rights 1003:3000 none
+	change chmod 664 app.profdata
+	assert_rights 1002:2001 merge
+	assert_rights 1003:3000 read
+	as 1002:2001 cp -rp /mnt/work/run mnt/incoming/
+	change chmod 700 .
+	assert_rights 1003:3000 none
+}
+
+test_allow_other_gives_the_rights_of_the_file() {
+	in_public share_by_mode
+}
+
+share_from_a_private_directory() {
+	mkdir -m 700 private
+	mv app.profdata private/
+	profilefs private/app.profdata mnt -o allow_other
+	assert_rights 1003:3000 none
+	assert_rights 0:0 merge
+}
+
+test_allow_other_respects_the_directories_above_the_file() {
+	in_public share_from_a_private_directory
+}
