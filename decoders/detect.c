@@ -29,12 +29,25 @@ static const struct foreign_file foreign_files[] = {
 	FOREIGN("version https://git-lfs", "a Git LFS pointer; fetch the file, with git lfs pull"),
 };
 
+/** A short magic of letters may also begin the first name of a text profile. */
+static bool could_be_name(const struct foreign_file *file)
+{
+	return file->magic_size == strspn(file->magic, "abcdefghijklmnopqrstuvwxyz");
+}
+
+static bool is_text(struct pfs_bytes bytes)
+{
+	enum { SAMPLE_SIZE = 64 };
+	return !memchr(bytes.data, '\0', PFS_MIN(bytes.size, SAMPLE_SIZE));
+}
+
 static const char *identify_foreign(struct pfs_bytes bytes)
 {
 	for (size_t i = 0; i < PFS_COUNT_OF(foreign_files); i++) {
 		const struct foreign_file *file = &foreign_files[i];
 		if (bytes.size >= file->magic_size &&
-		    memcmp(bytes.data, file->magic, file->magic_size) == 0)
+		    memcmp(bytes.data, file->magic, file->magic_size) == 0 &&
+		    !(could_be_name(file) && is_text(bytes)))
 			return file->advice;
 	}
 	return NULL;

@@ -26,7 +26,7 @@ struct operation {
 struct open_file {
 	LIST_ENTRY(open_file) neighbours;
 	struct inode *inode;
-	pid_t opener;
+	struct opening opening;
 	bool appends;
 	bool had_data;
 	atomic_size_t num_jobs;
@@ -144,16 +144,17 @@ int writing_open(struct filesystem *fs, pid_t opener, struct inode *inode,
 		return ESHUTDOWN;
 	PFS_AUTO_FREE struct open_file *file =
 		calloc(1, sizeof(*file) + spell_path(inode, NULL) + 1);
-	if (file)
-		spell_path(inode, file->path);
-	if (!file || !empties_expect(&uploads->empties, file->path, opener))
+	if (!file)
+		return ENOMEM;
+	spell_path(inode, file->path);
+	const bool is_merge = strcmp(file->path, MERGE_NAME) == 0;
+	file->opening = (struct opening){ file->path, opener, is_merge };
+	if (!empties_expect(&uploads->empties, file->opening))
 		return ENOMEM;
 	file->inode = inodes_hold(inode);
-	file->opener = opener;
 	file->appends = info->flags & O_APPEND;
 	// Whoever writes to `merge` is told of a refusal, and has the file.
-	file->upload.input = (struct input){ file->path, inode->inbox.weight,
-					     strcmp(file->path, MERGE_NAME) != 0 };
+	file->upload.input = (struct input){ file->path, inode->inbox.weight, !is_merge };
 	file->upload.readable = (info->flags & O_ACCMODE) == O_RDWR;
 	LIST_INSERT_HEAD(&uploads->files, file, neighbours);
 	if (info->flags & O_TRUNC)
@@ -200,7 +201,7 @@ void writing_write(fuse_req_t request, const struct fuse_file_info *info, struct
 	struct filesystem *fs = filesystem_of(request);
 	struct open_file *file = file_of(info);
 	if (!file->had_data)
-		empties_fill(&fs->uploads->empties, fs->store, file->path, file->opener);
+		empties_fill(&fs->uploads->empties, fs->store, file->opening);
 	file->had_data = true;
 	const bool quick = is_idle(file) && offset <= upload_size(&file->upload) &&
 			   !upload_wants_folding(&file->upload, data.size);
@@ -326,8 +327,8 @@ void writing_release(struct filesystem *fs, const struct fuse_file_info *info)
 	if (fs->stopping)
 		return;
 	// Whoever copies an empty file onto `merge` looks for it in the log at once.
-	if (!file->had_data && !file->upload.input.keep_if_refused)
-		empties_log_one(&fs->uploads->empties, fs->store, file->path);
+	if (!file->had_data && file->opening.is_common)
+		empties_log_one(&fs->uploads->empties, fs->store, file->opening);
 	LIST_REMOVE(file, neighbours);
 	// Counts that came through a mapping have had no flush.
 	file->release = (struct operation){ .act = act_merge, file };

@@ -218,16 +218,6 @@ static void render_working_set(const void *state, struct rows *rows)
 	}
 }
 
-static void render_text(const void *state, struct rows *rows)
-{
-	const struct sample_view *view = state;
-	const struct pfs_write_options options = { .encoding = PFS_AS_TEXT, .may_omit = true };
-	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
-	struct pfs_error err;
-	if (!pfs_profile_encode(view->profile, &options, rows_text(rows), &notes, &err))
-		rows_fail(rows, &err);
-}
-
 static const struct extra_file function_files[] = {
 	{ "samples", .render_function = render_samples },
 	{ NULL },
@@ -237,11 +227,6 @@ static const struct extra_file tables[] = {
 	{ "modules.tsv", has_modules, render_modules },
 	{ "symbols.tsv", has_symbols, render_symbols },
 	{ "working_set.tsv", has_working_set, render_working_set },
-	{ NULL },
-};
-
-static const struct extra_file exports[] = {
-	{ "profile.proftext", .render = render_text },
 	{ NULL },
 };
 
@@ -261,7 +246,7 @@ const struct presenter sample_presenter = {
 	.overlap = render_overlap,
 	.stacks = sample_render_stacks,
 	.stack_unit = "samples",
+	.has_text_form = true,
 	.function_files = function_files,
 	.tables = tables,
-	.exports = exports,
 };

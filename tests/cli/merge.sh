@@ -125,12 +125,14 @@ test_progress_is_for_terminals_only() {
 
 test_a_foreign_file_is_told_for_what_it_is() {
 	printf 'PERFILE2........' >perf.data
-	printf 'adcg*22B............' >main.gcda
+	printf 'adcg*22B\0\0\0\0\0\0\0\0' >main.gcda
 	text_record f 1 1 | iconv -t UTF-16 >wide
 	expect_failure "perf.data file; convert it" profilefs merge -o OUT perf.data main.gcda wide "$PROFILEFS"
 	assert_contains "$OUTPUT" "gcov-tool"
 	assert_contains "$OUTPUT" "iconv -f UTF-16"
 	assert_contains "$OUTPUT" "an ELF binary"
+	text_record adcg_read 1 5 | profilefs merge -o OUT -
+	assert_eq "$(entries_in OUT adcg_read)" 5
 }
 
 test_names_stay_text_in_messages() {

@@ -31,9 +31,9 @@ test_kill_9_at_each_step_of_a_commit() {
 		expect_failure "" cp input mnt/merge
 		wait || true
 		assert_acknowledged_are_saved $((++num_kills / 4))
-		(($(find . -maxdepth 1 -name '*tmp' | wc -l) <= 1)) || fail "$(ls -A)"
+		assert_matches "$(echo .[!.]*)" '^[^ ]*$'
 	done
-	mount_profile app.profdata mnt
+	profilefs app.profdata mnt
 	cp input mnt/merge
 	assert_eq "$(ls -A)" $'acknowledged\napp.profdata\nattached\ninput\nmnt'
 	assert_eq "$(entries_in app.profdata function_7)" 3

@@ -125,6 +125,14 @@ test_commit_saves_at_a_barrier() {
 	assert_eq "$(entries_in app.profdata)" 30
 }
 
+test_syncing_the_top_directory_does_not_block_a_commit() {
+	mount_one_run --commit 1000
+	cat mnt/summary >/dev/null
+	cp "$RUN" mnt/merge
+	timeout 20 sync mnt mnt/merge
+	assert_runs 2
+}
+
 has_runs() {
 	[[ $(entries_in app.profdata) == $(($1 * 10)) ]]
 }

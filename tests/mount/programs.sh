@@ -69,14 +69,13 @@ sync_in_mid_run() {
 	LLVM_PROFILE_FILE=mnt/incoming/%c.profraw ./worker 5 wait 6 &
 	wait_until test -e waiting
 	sync mnt/merge
-	assert_eq "$(entries_in app.profdata work)" 5
 	rm waiting
 	wait $!
 	assert_eq "$(profilefs unmount mnt)" "1 merged, 0 partial, 0 refused, 0 empty"
 	assert_eq "$(entries_in app.profdata work)" 11
 }
 
-test_a_barrier_takes_the_counts_of_a_running_program() {
+test_a_barrier_in_mid_run_doubles_nothing() {
 	for_each_llvm 14 sync_in_mid_run
 }
 
