@@ -17,6 +17,8 @@ test: all $(UNIT_TESTS)
 
 CLANG_FORMAT ?= clang-format-14
 CLANG_TIDY   ?= clang-tidy-14
+# For each function. The default of 225000 takes minutes longer.
+ANALYZER_STEPS ?= 50000
 # The programs in tests/data are fixtures, whose lines and columns are recorded in profiles.
 C_FILES = $(shell find decoders docs fs include tests -name '*.[ch]' -not -path 'tests/data/*')
 SHELL_FILES = $(shell grep -rlIE '^\#(!/bin/(ba)?sh| shellcheck shell)' \
@@ -31,7 +33,8 @@ lint-format:
 lint-shell:
 	@shellcheck $(SHELL_FILES)
 $(TIDY_TARGETS): tidy/%:
-	@$(CLANG_TIDY) --quiet $* -- $(PFS_CFLAGS) -Idecoders -Ifs -fno-caret-diagnostics
+	@$(CLANG_TIDY) --quiet $* -- $(PFS_CFLAGS) -Idecoders -Ifs -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 format:
 	@$(CLANG_FORMAT) -i $(C_FILES)
 
