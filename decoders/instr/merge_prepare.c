@@ -319,21 +319,40 @@ static bool report_misfits(const struct plan *plan)
 	return true;
 }
 
-/** Names that get another hash. A profile's first input only shows how things are. */
-static void note_second_hashes(const struct plan *plan, size_t num_names_before)
+/**
+ * Remarks on names that get another hash. Having been known before is not enough, since refused
+ * inputs leave their names behind; it only keeps the search of the held records rare.
+ */
+static bool note_second_hashes(const struct plan *plan, size_t num_names_before)
 {
+	const struct pfs_record *records = plan->held->records.items;
+	const struct pfs_names *names = &plan->merger->names;
 	const size_t first_new = plan->held->records.count;
+	if (first_new == 0 || plan->incoming->flags & PFS_INSTR_CONTEXT_SENSITIVE)
+		return true;
+	PFS_AUTO_FREE bool *has_new_record = NULL;
+	for (size_t i = first_new; i < plan->merger->num_records; i++) {
+		const size_t name = pfs_names_position(names, records[i].guid);
+		if (name >= num_names_before)
+			continue;
+		if (!has_new_record)
+			has_new_record = pfs_allocate_zeroed(num_names_before, sizeof(bool));
+		if (!has_new_record)
+			return false;
+		has_new_record[name] = true;
+	}
 	size_t count = 0;
 	struct pfs_text example = { 0 };
-	for (size_t i = first_new; first_new > 0 && i < plan->merger->num_records; i++) {
-		const struct pfs_record *record = &plan->held->records.items[i];
-		if (pfs_names_position(&plan->merger->names, record->guid) < num_names_before &&
-		    !(plan->incoming->flags & PFS_INSTR_CONTEXT_SENSITIVE) && count++ == 0)
-			example = pfs_record_name(record);
+	for (size_t i = 0; has_new_record && i < first_new; i++) {
+		bool *marked = &has_new_record[pfs_names_position(names, records[i].guid)];
+		if (*marked && count++ == 0)
+			example = pfs_record_name(&records[i]);
+		*marked = false;
 	}
 	if (count)
 		pfs_note(&plan->merge->remarks, "%zu name%s got another hash, first %s", count,
 			 count == 1 ? "" : "s", pfs_quote(example).text);
+	return true;
 }
 
 static bool reserve_for_apply(struct plan *plan)
@@ -382,6 +401,6 @@ bool pfs_instr_prepare(struct pfs_profile *profile, const struct pfs_profile *in
 		return pfs_fail_memory(err);
 	if (!name_new_records(&plan) || !report_misfits(&plan))
 		return false;
-	note_second_hashes(&plan, num_names_before);
-	return reserve_for_apply(&plan) || pfs_fail_memory(err);
+	return (note_second_hashes(&plan, num_names_before) && reserve_for_apply(&plan)) ||
+	       pfs_fail_memory(err);
 }

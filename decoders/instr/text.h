@@ -26,7 +26,8 @@ struct pfs_namer {
 };
 
 void pfs_text_write_directives(uint64_t flags, struct pfs_buffer *out);
-/** Returns how many targets have a GUID but no name, and so were written as unresolved. */
+/** Returns how many targets have a GUID but no name that fits, and so were written as unresolved.
+ */
 size_t pfs_text_write_record(const struct pfs_record *record, const struct pfs_namer *namer,
 			     struct pfs_buffer *out);
 

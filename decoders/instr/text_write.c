@@ -36,6 +36,12 @@ static inline void write_number(struct pfs_buffer *out, const char *before, uint
 	pfs_buffer_char(out, '\n');
 }
 
+/** Whether the name can start a line that is not a record's first, where `#` makes a comment. */
+static bool can_mention(struct pfs_text name)
+{
+	return name.size && name.data[0] != '#';
+}
+
 static size_t write_site(struct pfs_sites *sites, size_t kind, const struct pfs_namer *namer,
 			 struct pfs_buffer *out)
 {
@@ -51,8 +57,9 @@ static size_t write_site(struct pfs_sites *sites, size_t kind, const struct pfs_
 				kind == PFS_VTABLE
 					? pfs_names_find(namer->vtable_names, value->value)
 					: namer->function_name(namer->context, value->value);
-			pfs_buffer_text(out, name.data ? name : PFS_TEXT(PFS_UNRESOLVED_NAME));
-			num_nameless += !name.data && value->value;
+			pfs_buffer_text(out,
+					can_mention(name) ? name : PFS_TEXT(PFS_UNRESOLVED_NAME));
+			num_nameless += !can_mention(name) && value->value;
 		}
 		write_number(out, ":", value->count);
 	}
@@ -123,9 +130,11 @@ static struct pfs_text selected_name(const void *context, uint64_t guid)
 	return name ? record_name(selection->instr, name->position) : (struct pfs_text){ 0 };
 }
 
-static void write_traces(const struct pfs_selection *selection, struct pfs_buffer *out)
+/** Returns how many calls were left out, because their functions have no name that fits. */
+static size_t write_traces(const struct pfs_selection *selection, struct pfs_buffer *out)
 {
 	const struct pfs_instr *instr = selection->instr;
+	size_t num_nameless = 0;
 	write_number(out, "# Num Temporal Profile Traces:\n", instr->traces.count);
 	write_number(out, "# Temporal Profile Trace Stream Size:\n", instr->num_traces_seen);
 	for (size_t i = 0; i < instr->traces.count; i++) {
@@ -133,18 +142,25 @@ static void write_traces(const struct pfs_selection *selection, struct pfs_buffe
 		write_number(out, "# Weight:\n", trace->weight);
 		for (size_t call = 0; call < trace->length; call++) {
 			const uint64_t guid = pfs_load64(trace->guids + call * sizeof(guid));
-			pfs_buffer_text(out, selected_name(selection, guid));
+			const struct pfs_text name = selected_name(selection, guid);
+			if (can_mention(name) && !memchr(name.data, ',', name.size))
+				pfs_buffer_text(out, name);
+			else
+				num_nameless++;
 			pfs_buffer_char(out, ',');
 		}
 		pfs_buffer_char(out, '\n');
 	}
 	pfs_buffer_char(out, '\n');
+	return num_nameless;
 }
 
 static bool check_name(struct pfs_text name, struct pfs_error *err)
 {
-	const struct pfs_text trimmed = pfs_text_trim(name);
-	return (trimmed.size == name.size && !memchr(name.data, '\n', name.size) &&
+	struct pfs_lines lines =
+		pfs_lines_of((struct pfs_bytes){ (const uint8_t *)name.data, name.size });
+	struct pfs_text read_back;
+	return (pfs_lines_next(&lines, &read_back) && pfs_text_trim(read_back).size == name.size &&
 		!memchr(name.data, '\0', name.size)) ||
 	       pfs_fail(err, PFS_INCOMPATIBLE, "the text form cannot hold the name \"%s\"",
 			pfs_quote(name).text);
@@ -167,8 +183,11 @@ bool pfs_instr_write_text(const struct pfs_profile *profile,
 		return pfs_fail_memory(err);
 
 	pfs_text_write_directives(instr->flags, out);
-	if (instr->flags & PFS_INSTR_TEMPORAL)
-		write_traces(&selection, out);
+	const size_t num_lost_calls =
+		instr->flags & PFS_INSTR_TEMPORAL ? write_traces(&selection, out) : 0;
+	if (num_lost_calls)
+		pfs_note(notes, "text leaves out %zu calls in traces, which it cannot name",
+			 num_lost_calls);
 	const struct pfs_namer namer = { selected_name, &selection, &instr->vtable_names };
 	size_t num_nameless = 0;
 	for (size_t i = 0; i < selection.num_names; i++) {
@@ -180,7 +199,7 @@ bool pfs_instr_write_text(const struct pfs_profile *profile,
 				pfs_text_write_record(&instr->records.items[at], &namer, out);
 	}
 	if (num_nameless)
-		pfs_note(notes, "text leaves out the identity of %zu targets that have no record",
+		pfs_note(notes, "text leaves out the identity of %zu targets, which it cannot name",
 			 num_nameless);
 	if (instr->flags & PFS_INSTR_ENTRY_ONLY)
 		pfs_note(notes, "text leaves out the entry-only flag");

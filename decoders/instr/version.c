@@ -77,7 +77,7 @@ struct need {
 	const char *content;
 };
 
-/** The most demanding content of an input. */
+/** The most demanding content of a profile. */
 static struct need need_of(const struct pfs_instr *instr)
 {
 	if (instr->flags & PFS_INSTR_LOOP_ENTRIES)
@@ -109,7 +109,8 @@ static struct pfs_dating follow_compilers(struct pfs_dating held, struct pfs_dat
 	const bool same_scheme = hash_scheme(held.version) == hash_scheme(incoming.version);
 	// Small hashes are the same only from the portable version on.
 	const bool may_move =
-		!held.stored || PFS_MIN(held.version, incoming.version) >= PORTABLE_VERSION;
+		held.bitmap_version != PFS_INDEXED_BITMAPS &&
+		(!held.stored || PFS_MIN(held.version, incoming.version) >= PORTABLE_VERSION);
 	if (!same_scheme && incoming.evidence > held.evidence && may_move) {
 		if (held.stored)
 			pfs_note(notes, "version %u becomes %u, which the input's compiler needs",
@@ -154,7 +155,10 @@ bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *in
 {
 	const unsigned held_bitmaps = held->dating.bitmap_version;
 	const unsigned new_bitmaps = incoming->dating.bitmap_version;
-	const bool later_file = held->dating.stored && held->dating.version > PFS_INDEXED_BITMAPS;
+	const bool tied_to_short_hashes = held->dating.evidence != PFS_UNDECIDED &&
+					  held->dating.version >= SHORT_HASH_VERSION;
+	const bool later_file = tied_to_short_hashes ||
+				(held->dating.stored && held->dating.version > PFS_INDEXED_BITMAPS);
 	if ((held_bitmaps && new_bitmaps && held_bitmaps != new_bitmaps) ||
 	    (new_bitmaps == PFS_INDEXED_BITMAPS && later_file))
 		return pfs_fail(
@@ -173,7 +177,9 @@ bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *in
 	const bool front_end = is_front_end(held);
 	*combined = follow_compilers(held->dating, incoming->dating, &merge->notes);
 	combined->bitmap_version = PFS_MAX(held_bitmaps, new_bitmaps);
-	if (!rise_for_content(combined, need, front_end && dated, &merge->notes, err))
+	// Following the input's compiler may have lowered the version below what is already held.
+	if (!rise_for_content(combined, need_of(held), front_end && dated, &merge->notes, err) ||
+	    !rise_for_content(combined, need, front_end && dated, &merge->notes, err))
 		return false;
 	combined->version = PFS_MAX(combined->version, combined->bitmap_version);
 	if (combined->bitmap_version == PFS_INDEXED_BITMAPS)

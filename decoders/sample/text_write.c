@@ -130,7 +130,7 @@ static bool can_spell(struct pfs_text name, bool in_context)
 	       !(in_context && memmem(name.data, name.size, " @ ", 3));
 }
 
-/** The first function's name may start like another kind of file, as `adcg_init` does. */
+/** The first function's name may start like another kind of file, as `BZh91AY_init` does. */
 static void shield_first_name(struct pfs_buffer *out)
 {
 	const struct pfs_text comment = PFS_TEXT("# A sample profile\n");

@@ -150,10 +150,12 @@ bool view_find(struct view *view, uint64_t guid, const uint64_t *hash, struct fu
 		return true;
 	}
 	pthread_mutex_lock(&view->lock);
-	bool searched = view->listed || catalog_find(&view->catalog, guid);
+	bool searched =
+		view->listed || (!view->search_failed && catalog_find(&view->catalog, guid));
 	if (!searched) {
 		const enum pfs_kind_id kind = view->catalog.kind = view_main_kind(view);
 		searched = presenters[kind]->find(view->states[kind], guid, &view->catalog, err);
+		view->search_failed |= !searched;
 	}
 	*function = find_listed(view, guid, hash);
 	pthread_mutex_unlock(&view->lock);

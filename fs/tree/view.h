@@ -39,6 +39,9 @@ struct view {
 	/** Every function is in the catalog, which no longer changes. */
 	atomic_bool listed;
 	struct catalog catalog;
+	/** A search for one name broke off, so the catalog may have only some of a name's hashes.
+	 */
+	bool search_failed;
 
 	pthread_mutex_t orders_lock;
 	atomic_bool sorted[NUM_ORDERS];
