@@ -6,9 +6,7 @@
 
 struct pfs_bytes memprof_fixture(const char *name)
 {
-	char path[256];
-	snprintf(path, sizeof(path), "../memprof/%s", name);
-	return sample_fixture(path);
+	return unit_fixture("memprof", name);
 }
 
 struct pfs_binaries *memprof_open_binaries(void)
@@ -31,7 +29,7 @@ struct pfs_binaries *memprof_open_binaries(void)
 struct pfs_profile *memprof_try_symbolize(struct pfs_bytes raw, struct pfs_error *err)
 {
 	const struct pfs_read_options options = { .binaries = memprof_open_binaries() };
-	struct pfs_profile *profile = sample_keep(pfs_profile_decode(raw, &options, err));
+	struct pfs_profile *profile = unit_keep(pfs_profile_decode(raw, &options, err));
 	pfs_binaries_close(options.binaries);
 	return profile;
 }
@@ -63,13 +61,13 @@ const char *memprof_yaml(const struct pfs_profile *profile)
 	struct pfs_buffer out = { 0 };
 	assert_true(pfs_memprof_outline_init(&outline, memprof_of(profile)));
 	pfs_memprof_write_yaml(memprof_of(profile), &outline, &profile->names, &out);
-	return sample_string(sample_adopt(&out));
+	return unit_string(unit_adopt(&out));
 }
 
 struct pfs_profile *memprof_load(const struct pfs_profile *input)
 {
-	struct pfs_profile *sum = sample_new();
-	assert_true(sample_try_merge(sum, input, (struct pfs_merge){ 0 }).merged);
+	struct pfs_profile *sum = unit_new();
+	assert_true(unit_try_merge(sum, input, (struct pfs_merge){ 0 }).merged);
 	return sum;
 }
 
@@ -77,5 +75,5 @@ struct pfs_bytes memprof_write(const struct pfs_profile *profile, unsigned versi
 {
 	const struct pfs_write_options options = { .has_memprof_version = true,
 						   .memprof_version = version };
-	return sample_write(profile, &options, NULL);
+	return unit_write(profile, &options, NULL);
 }

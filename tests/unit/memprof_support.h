@@ -2,7 +2,7 @@
 #ifndef TESTS_UNIT_MEMPROF_SUPPORT_H
 #define TESTS_UNIT_MEMPROF_SUPPORT_H
 
-#include "sample_support.h"
+#include "support.h"
 
 #include <profilefs/memprof.h>
 

@@ -24,7 +24,7 @@ static struct pfs_bytes with_word(struct pfs_bytes bytes, size_t offset, uint64_
 	pfs_buffer_append(&copy, bytes.data, bytes.size);
 	word = htole64(word);
 	memcpy(copy.data + offset, &word, size);
-	return sample_adopt(&copy);
+	return unit_adopt(&copy);
 }
 
 static struct pfs_bytes joined(struct pfs_bytes first, struct pfs_bytes second)
@@ -32,7 +32,7 @@ static struct pfs_bytes joined(struct pfs_bytes first, struct pfs_bytes second)
 	struct pfs_buffer both = { 0 };
 	pfs_buffer_append(&both, first.data, first.size);
 	pfs_buffer_append(&both, second.data, second.size);
-	return sample_adopt(&both);
+	return unit_adopt(&both);
 }
 
 static size_t word_at(struct pfs_bytes bytes, size_t offset)
@@ -53,7 +53,7 @@ static void indexed_files_of_llvm_are_read(void **state)
 	static const size_t num_fields[] = { 25, 27, 4, 4 };
 	for (unsigned version = 0; version < PFS_COUNT_OF(num_fields); version++) {
 		const struct pfs_profile *profile =
-			sample_decode(memprof_fixture(indexed_fixtures[version]));
+			unit_decode(memprof_fixture(indexed_fixtures[version]));
 		assert_int_equal(memprof_of(profile)->version, version);
 		assert_int_equal(memprof_of(profile)->schema.count, num_fields[version]);
 		assert_is_one_run(profile);
@@ -65,21 +65,21 @@ static void version_4_has_callees_and_data(void **state)
 	(void)state;
 	// Ruling out the pre-release layout must leave no error behind.
 	struct pfs_error err = { 0 };
-	const char *yaml = memprof_yaml(sample_try_decode(memprof_fixture("v4.profdata"), &err));
+	const char *yaml = memprof_yaml(unit_try_decode(memprof_fixture("v4.profdata"), &err));
 	assert_int_equal(err.code, PFS_OK);
-	sample_assert_contains(yaml, "CalleeGuids: [ 0x97d1226bb31e4dec, 0x0000000000001234 ]\n");
-	sample_assert_contains(yaml, "  SampledRecords:\n"
-				     "    - Symbol: busy_table\n"
-				     "      AccessCount: 500\n"
-				     "      Locations:\n"
-				     "        - FileName: \"src/größe 1.cpp\"\n"
-				     "          Line: 10\n"
-				     "    - Hash: 777\n"
-				     "      AccessCount: 9\n"
-				     "  KnownColdSymbols:\n"
-				     "    - idle_table\n"
-				     "  KnownColdStrHashes:\n"
-				     "    - 11\n");
+	unit_assert_contains(yaml, "CalleeGuids: [ 0x97d1226bb31e4dec, 0x0000000000001234 ]\n");
+	unit_assert_contains(yaml, "  SampledRecords:\n"
+				   "    - Symbol: busy_table\n"
+				   "      AccessCount: 500\n"
+				   "      Locations:\n"
+				   "        - FileName: \"src/größe 1.cpp\"\n"
+				   "          Line: 10\n"
+				   "    - Hash: 777\n"
+				   "      AccessCount: 9\n"
+				   "  KnownColdSymbols:\n"
+				   "    - idle_table\n"
+				   "  KnownColdStrHashes:\n"
+				   "    - 11\n");
 }
 
 static void every_truncation_of_an_indexed_file_is_refused(void **state)
@@ -89,7 +89,7 @@ static void every_truncation_of_an_indexed_file_is_refused(void **state)
 		const struct pfs_bytes whole = memprof_fixture(indexed_fixtures[i]);
 		for (size_t size = sizeof(uint64_t); size < whole.size; size++) {
 			struct pfs_error err;
-			assert_null(sample_try_decode(sample_bytes(whole.data, size), &err));
+			assert_null(unit_try_decode(unit_bytes(whole.data, size), &err));
 			assert_true(err.position <= size);
 			assert_int_equal(err.code, PFS_TRUNCATED);
 		}
@@ -117,16 +117,16 @@ static void damage_in_the_radix_array_is_refused_where_it_is(void **state)
 		const struct pfs_bytes damaged =
 			with_word(file, offset, (uint32_t)cases[i].value, 4);
 		assert_int_equal(
-			sample_assert_refused(damaged, PFS_MALFORMED, cases[i].message).position,
+			unit_assert_refused(damaged, PFS_MALFORMED, cases[i].message).position,
 			offset);
 	}
-	sample_assert_refused(with_word(file, records - 8, UINT64_MAX, 8), PFS_MALFORMED,
-			      "another jump");
-	sample_assert_refused(with_word(file, radix, 1 << 30, 4), PFS_TOO_BIG, "over the limit");
-	sample_assert_refused(with_word(file, section_offset(file) + 8, radix + 1, 8),
-			      PFS_MALFORMED, "the frame array cannot end");
-	sample_assert_refused(with_word(file, section_offset(file) + 16, records + 2, 8),
-			      PFS_MALFORMED, "the radix array cannot end");
+	unit_assert_refused(with_word(file, records - 8, UINT64_MAX, 8), PFS_MALFORMED,
+			    "another jump");
+	unit_assert_refused(with_word(file, radix, 1 << 30, 4), PFS_TOO_BIG, "over the limit");
+	unit_assert_refused(with_word(file, section_offset(file) + 8, radix + 1, 8), PFS_MALFORMED,
+			    "the frame array cannot end");
+	unit_assert_refused(with_word(file, section_offset(file) + 16, records + 2, 8),
+			    PFS_MALFORMED, "the radix array cannot end");
 }
 
 static void unknown_versions_and_fields_are_refused(void **state)
@@ -134,10 +134,9 @@ static void unknown_versions_and_fields_are_refused(void **state)
 	(void)state;
 	const struct pfs_bytes file = memprof_fixture("v3.profdata");
 	const size_t section = section_offset(file), second_field = section + 48;
-	sample_assert_refused(with_word(file, section, 5, 8), PFS_UNSUPPORTED, "MemProf version 5");
-	sample_assert_refused(with_word(file, second_field, 28, 8), PFS_UNSUPPORTED, "field 28");
-	sample_assert_refused(with_word(file, second_field, 1, 8), PFS_MALFORMED,
-			      "AllocCount twice");
+	unit_assert_refused(with_word(file, section, 5, 8), PFS_UNSUPPORTED, "MemProf version 5");
+	unit_assert_refused(with_word(file, second_field, 28, 8), PFS_UNSUPPORTED, "field 28");
+	unit_assert_refused(with_word(file, second_field, 1, 8), PFS_MALFORMED, "AllocCount twice");
 }
 
 static void the_pre_release_version_4_is_refused_by_name(void **state)
@@ -148,10 +147,10 @@ static void the_pre_release_version_4_is_refused_by_name(void **state)
 	const size_t schema = section_offset(file) + 40;
 	for (size_t word = 0; word <= 6; word++)
 		file = with_word(file, schema + 8 * word, word ? word : 6, 8);
-	sample_assert_refused(file, PFS_UNSUPPORTED, "pre-release layout of MemProf version 4");
+	unit_assert_refused(file, PFS_UNSUPPORTED, "pre-release layout of MemProf version 4");
 
-	const struct pfs_profile *empty = memprof_load(sample_decode(sample_source("---\n{}\n")));
-	assert_int_equal(memprof_of(sample_decode(memprof_write(empty, 4)))->version, 4);
+	const struct pfs_profile *empty = memprof_load(unit_decode(unit_source("---\n{}\n")));
+	assert_int_equal(memprof_of(unit_decode(memprof_write(empty, 4)))->version, 4);
 }
 
 /* Raw. */
@@ -166,13 +165,13 @@ static void raw_files_of_each_release_are_symbolized(void **state)
 		const struct pfs_profile *profile = memprof_symbolize(memprof_fixture(name));
 		assert_int_equal(profile->version, versions[i]);
 		assert_is_one_run(profile);
-		sample_assert_contains(memprof_yaml(profile),
-				       "{ Function: _Z6bufferm, LineOffset: 2, Column: 16, "
-				       "IsInlineFrame: false }\n"
-				       "          - { Function: _ZL4pagev, LineOffset: 2, Column: "
-				       "9, IsInlineFrame: true }\n"
-				       "          - { Function: _ZL4idlev, LineOffset: 2, Column: "
-				       "16, IsInlineFrame: false }\n");
+		unit_assert_contains(memprof_yaml(profile),
+				     "{ Function: _Z6bufferm, LineOffset: 2, Column: 16, "
+				     "IsInlineFrame: false }\n"
+				     "          - { Function: _ZL4pagev, LineOffset: 2, Column: "
+				     "9, IsInlineFrame: true }\n"
+				     "          - { Function: _ZL4idlev, LineOffset: 2, Column: "
+				     "16, IsInlineFrame: false }\n");
 	}
 }
 
@@ -194,7 +193,7 @@ static void raw_version_3_is_read(void **state)
 	pfs_buffer_append(&older, newer.data + stacks, newer.size - stacks);
 	pfs_buffer_patch64(&older, 8, 3);
 	pfs_buffer_patch64(&older, 16, older.size);
-	const struct pfs_profile *profile = memprof_symbolize(sample_adopt(&older));
+	const struct pfs_profile *profile = memprof_symbolize(unit_adopt(&older));
 	assert_is_one_run(profile);
 	assert_int_equal(memprof_of(profile)->schema.count, 25);
 }
@@ -230,7 +229,7 @@ static void dumps_of_different_programs_and_releases_share_a_file(void **state)
 	assert_int_equal(memprof_total(both, PFS_ALLOC_COUNT), 10);
 	assert_int_equal(memprof_of(both)->schema.count, 25);
 	struct pfs_error err;
-	assert_null(memprof_try_symbolize(joined(newer, sample_source("trailing")), &err));
+	assert_null(memprof_try_symbolize(joined(newer, unit_source("trailing")), &err));
 	assert_int_equal(err.position, newer.size);
 }
 
@@ -240,13 +239,13 @@ static void a_truncated_or_foreign_raw_file_is_refused(void **state)
 	const struct pfs_bytes whole = memprof_fixture("raw2.memprofraw");
 	struct pfs_error err;
 	for (size_t size = sizeof(uint64_t); size < whole.size; size++) {
-		assert_null(memprof_try_symbolize(sample_bytes(whole.data, size), &err));
+		assert_null(memprof_try_symbolize(unit_bytes(whole.data, size), &err));
 		assert_int_equal(err.code, PFS_TRUNCATED);
 	}
-	sample_assert_refused(whole, PFS_INCOMPATIBLE, "--profiled-binary");
-	sample_assert_refused(with_word(whole, 8, 6, 8), PFS_UNSUPPORTED, "raw MemProf version 6");
+	unit_assert_refused(whole, PFS_INCOMPATIBLE, "--profiled-binary");
+	unit_assert_refused(with_word(whole, 8, 6, 8), PFS_UNSUPPORTED, "raw MemProf version 6");
 	assert_null(memprof_try_symbolize(with_word(whole, 56, 0x200000, 8), &err));
-	sample_assert_contains(err.message, "no profiled binary has its code where");
+	unit_assert_contains(err.message, "no profiled binary has its code where");
 }
 
 static void binaries_name_inlined_functions_too(void **state)
@@ -268,19 +267,19 @@ static void binaries_name_inlined_functions_too(void **state)
 static struct pfs_bytes replaced(struct pfs_bytes bytes, const char *old, const char *new)
 {
 	struct pfs_buffer out = { 0 };
-	const char *rest = sample_string(bytes);
+	const char *rest = unit_string(bytes);
 	for (const char *found; (found = strstr(rest, old)); rest = found + strlen(old)) {
 		pfs_buffer_append(&out, rest, (size_t)(found - rest));
 		pfs_buffer_string(&out, new);
 	}
 	pfs_buffer_string(&out, rest);
-	return sample_adopt(&out);
+	return unit_adopt(&out);
 }
 
 static void yaml_reads_the_same_however_it_was_saved(void **state)
 {
 	(void)state;
-	assert_is_one_run(sample_decode(memprof_fixture("dump.yaml")));
+	assert_is_one_run(unit_decode(memprof_fixture("dump.yaml")));
 	const struct pfs_bytes plain = memprof_fixture("named.yaml");
 	const struct pfs_bytes variants[] = {
 		replaced(plain, "\n", "\r\n"),
@@ -295,9 +294,9 @@ static void yaml_reads_the_same_however_it_was_saved(void **state)
 		replaced(plain, "Function: load,", "Function: load.llvm.77,"),
 		replaced(plain, "Function: main,", "Function: 0xdb956436e78dd5fa,"),
 	};
-	const char *expected = memprof_yaml(sample_decode(plain));
+	const char *expected = memprof_yaml(unit_decode(plain));
 	for (size_t i = 0; i < PFS_COUNT_OF(variants); i++)
-		assert_string_equal(memprof_yaml(sample_decode(variants[i])), expected);
+		assert_string_equal(memprof_yaml(unit_decode(variants[i])), expected);
 }
 
 static void both_dialects_of_call_sites_are_read(void **state)
@@ -305,7 +304,7 @@ static void both_dialects_of_call_sites_are_read(void **state)
 	(void)state;
 	const struct pfs_bytes newer = memprof_fixture("dump.yaml");
 	const struct pfs_bytes older = replaced(newer, "- Frames:\n          - ", "-   - ");
-	assert_string_equal(memprof_yaml(sample_decode(older)), memprof_yaml(sample_decode(newer)));
+	assert_string_equal(memprof_yaml(unit_decode(older)), memprof_yaml(unit_decode(newer)));
 }
 
 static void bad_yaml_is_refused_with_its_line(void **state)
@@ -338,30 +337,30 @@ static void bad_yaml_is_refused_with_its_line(void **state)
 	};
 	const struct pfs_bytes good = memprof_fixture("named.yaml");
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++)
-		sample_assert_refused(replaced(good, cases[i].old, cases[i].new), PFS_MALFORMED,
-				      cases[i].message);
-	sample_assert_refused(sample_source("MemprofProfile:\n  Summary:\n"), PFS_UNSUPPORTED,
-			      "the dump of a raw profile");
+		unit_assert_refused(replaced(good, cases[i].old, cases[i].new), PFS_MALFORMED,
+				    cases[i].message);
+	unit_assert_refused(unit_source("MemprofProfile:\n  Summary:\n"), PFS_UNSUPPORTED,
+			    "the dump of a raw profile");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(indexed_files_of_llvm_are_read),
-		SAMPLE_TEST(version_4_has_callees_and_data),
-		SAMPLE_TEST(every_truncation_of_an_indexed_file_is_refused),
-		SAMPLE_TEST(damage_in_the_radix_array_is_refused_where_it_is),
-		SAMPLE_TEST(unknown_versions_and_fields_are_refused),
-		SAMPLE_TEST(the_pre_release_version_4_is_refused_by_name),
-		SAMPLE_TEST(raw_files_of_each_release_are_symbolized),
-		SAMPLE_TEST(raw_version_3_is_read),
-		SAMPLE_TEST(histograms_are_read_and_add_up_over_dumps),
-		SAMPLE_TEST(dumps_of_different_programs_and_releases_share_a_file),
-		SAMPLE_TEST(a_truncated_or_foreign_raw_file_is_refused),
-		SAMPLE_TEST(binaries_name_inlined_functions_too),
-		SAMPLE_TEST(yaml_reads_the_same_however_it_was_saved),
-		SAMPLE_TEST(both_dialects_of_call_sites_are_read),
-		SAMPLE_TEST(bad_yaml_is_refused_with_its_line),
+		UNIT_TEST(indexed_files_of_llvm_are_read),
+		UNIT_TEST(version_4_has_callees_and_data),
+		UNIT_TEST(every_truncation_of_an_indexed_file_is_refused),
+		UNIT_TEST(damage_in_the_radix_array_is_refused_where_it_is),
+		UNIT_TEST(unknown_versions_and_fields_are_refused),
+		UNIT_TEST(the_pre_release_version_4_is_refused_by_name),
+		UNIT_TEST(raw_files_of_each_release_are_symbolized),
+		UNIT_TEST(raw_version_3_is_read),
+		UNIT_TEST(histograms_are_read_and_add_up_over_dumps),
+		UNIT_TEST(dumps_of_different_programs_and_releases_share_a_file),
+		UNIT_TEST(a_truncated_or_foreign_raw_file_is_refused),
+		UNIT_TEST(binaries_name_inlined_functions_too),
+		UNIT_TEST(yaml_reads_the_same_however_it_was_saved),
+		UNIT_TEST(both_dialects_of_call_sites_are_read),
+		UNIT_TEST(bad_yaml_is_refused_with_its_line),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,24 +11,23 @@ static bool decode_and_merge(struct pfs_profile *sum, struct pfs_bytes bytes,
 	PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *input =
 		pfs_profile_decode(bytes, &options, err);
 	PFS_AUTO(pfs_merge_deinit) struct pfs_merge merge = { .weight = 2,
-							      .output = &sample_as_mounted };
+							      .output = &unit_as_mounted };
 	return input && pfs_profile_merge(sum, input, &merge, err);
 }
 
 static void sweep_merge(const char *held, const char *incoming)
 {
 	const struct pfs_bytes stored = memprof_fixture(held), input = memprof_fixture(incoming);
-	const struct pfs_bytes before =
-		sample_write(sample_mount(stored), &sample_as_mounted, NULL);
-	struct pfs_profile *expected = sample_mount(stored);
-	assert_true(sample_try_merge(expected, memprof_symbolize(input),
-				     (struct pfs_merge){ .weight = 2 })
+	const struct pfs_bytes before = unit_write(unit_mount(stored), &unit_as_mounted, NULL);
+	struct pfs_profile *expected = unit_mount(stored);
+	assert_true(unit_try_merge(expected, memprof_symbolize(input),
+				   (struct pfs_merge){ .weight = 2 })
 			    .merged);
-	const struct pfs_bytes after = sample_write(expected, &sample_as_mounted, NULL);
+	const struct pfs_bytes after = unit_write(expected, &unit_as_mounted, NULL);
 
 	size_t failing = 1;
 	for (bool failed = true; failed; failing++) {
-		struct pfs_profile *sum = sample_mount(stored);
+		struct pfs_profile *sum = unit_mount(stored);
 		struct pfs_binaries *binaries = memprof_open_binaries();
 		struct pfs_error err;
 		fail_allocation(failing);
@@ -36,10 +35,10 @@ static void sweep_merge(const char *held, const char *incoming)
 		failed = allocation_failed();
 		if (!merged) {
 			assert_int_equal(err.code, PFS_NO_MEMORY);
-			sample_assert_same(sample_write(sum, &sample_as_mounted, NULL), before);
+			unit_assert_same(unit_write(sum, &unit_as_mounted, NULL), before);
 			assert_true(decode_and_merge(sum, input, binaries, &err));
 		}
-		sample_assert_same(sample_write(sum, &sample_as_mounted, NULL), after);
+		unit_assert_same(unit_write(sum, &unit_as_mounted, NULL), after);
 		pfs_binaries_close(binaries);
 	}
 	assert_true(failing > 10);
@@ -57,14 +56,14 @@ static void a_merge_is_whole_or_nothing_and_can_be_tried_again(void **state)
 static void writing_is_whole_or_fails(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_new();
-	sample_add(sum, memprof_fixture("v4.profdata"));
-	sample_add(sum, memprof_fixture("v3.profdata"));
+	struct pfs_profile *sum = unit_new();
+	unit_add(sum, memprof_fixture("v4.profdata"));
+	unit_add(sum, memprof_fixture("v3.profdata"));
 	for (unsigned version = 0; version <= 4; version++) {
 		const struct pfs_write_options options = { .may_omit = true,
 							   .has_memprof_version = true,
 							   .memprof_version = version };
-		const struct pfs_bytes expected = sample_write(sum, &options, NULL);
+		const struct pfs_bytes expected = unit_write(sum, &options, NULL);
 		bool failed = true;
 		for (size_t failing = 1; failed; failing++) {
 			PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
@@ -74,7 +73,7 @@ static void writing_is_whole_or_fails(void **state)
 			const bool written = pfs_profile_encode(sum, &options, &out, &notes, &err);
 			failed = allocation_failed();
 			if (written)
-				sample_assert_same(pfs_buffer_bytes(&out), expected);
+				unit_assert_same(pfs_buffer_bytes(&out), expected);
 			else
 				assert_int_equal(err.code, PFS_NO_MEMORY);
 		}
@@ -84,8 +83,8 @@ static void writing_is_whole_or_fails(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(a_merge_is_whole_or_nothing_and_can_be_tried_again),
-		SAMPLE_TEST(writing_is_whole_or_fails),
+		UNIT_TEST(a_merge_is_whole_or_nothing_and_can_be_tried_again),
+		UNIT_TEST(writing_is_whole_or_fails),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

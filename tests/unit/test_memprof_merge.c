@@ -13,23 +13,23 @@ static const struct pfs_profile *one_context(const char *fields)
 			  "  Callstack: [ { Function: f, LineOffset: 1, Column: 2, "
 			  "IsInlineFrame: false } ] } ] } ]\n",
 			  fields);
-	return sample_decode(sample_adopt(&yaml));
+	return unit_decode(unit_adopt(&yaml));
 }
 
-static struct sample_outcome add(struct pfs_profile *sum, const struct pfs_profile *input,
-				 uint64_t weight)
+static struct unit_outcome add(struct pfs_profile *sum, const struct pfs_profile *input,
+			       uint64_t weight)
 {
-	return sample_try_merge(sum, input, (struct pfs_merge){ .weight = weight });
+	return unit_try_merge(sum, input, (struct pfs_merge){ .weight = weight });
 }
 
 static struct pfs_bytes write_default(const struct pfs_profile *profile)
 {
-	return sample_write(profile, &sample_as_mounted, NULL);
+	return unit_write(profile, &unit_as_mounted, NULL);
 }
 
 static void assert_versions(struct pfs_bytes file, unsigned container, unsigned section)
 {
-	const struct pfs_profile *profile = sample_decode(file);
+	const struct pfs_profile *profile = unit_decode(file);
 	assert_int_equal(profile->version, container);
 	assert_int_equal(memprof_of(profile)->version, section);
 }
@@ -52,18 +52,17 @@ static void each_field_combines_by_its_rule(void **state)
 static void a_count_past_32_bits_keeps_its_ratios(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_new();
+	struct pfs_profile *sum = unit_new();
 	assert_true(add(sum,
 			one_context("AllocCount: 3000000000, TotalSize: 24000000000, MaxSize: 8"),
 			4)
 			    .merged);
 	const char *notes;
-	const struct pfs_profile *written =
-		sample_decode(sample_write(sum, &sample_as_mounted, &notes));
+	const struct pfs_profile *written = unit_decode(unit_write(sum, &unit_as_mounted, &notes));
 	assert_int_equal(memprof_total(written, PFS_ALLOC_COUNT), 4000000000);
 	assert_int_equal(memprof_total(written, PFS_TOTAL_SIZE), 32000000000);
-	sample_assert_contains(memprof_yaml(written), "MaxSize: 8\n");
-	sample_assert_contains(notes, "scaled down the totals of 1 allocation sites");
+	unit_assert_contains(memprof_yaml(written), "MaxSize: 8\n");
+	unit_assert_contains(notes, "scaled down the totals of 1 allocation sites");
 }
 
 static void repeats_stay_until_a_second_input(void **state)
@@ -72,11 +71,11 @@ static void repeats_stay_until_a_second_input(void **state)
 	struct pfs_buffer twice = { 0 };
 	const char *yaml = memprof_yaml(one_context(DECIDING));
 	pfs_buffer_printf(&twice, "%s%s", yaml, yaml);
-	struct pfs_profile *sum = memprof_load(sample_decode(sample_adopt(&twice)));
-	sample_add(sum, sample_source("---\n{}\n"));
-	assert_int_equal(memprof_of(sample_decode(write_default(sum)))->allocs.count, 2);
+	struct pfs_profile *sum = memprof_load(unit_decode(unit_adopt(&twice)));
+	unit_add(sum, unit_source("---\n{}\n"));
+	assert_int_equal(memprof_of(unit_decode(write_default(sum)))->allocs.count, 2);
 	assert_int_equal(memprof_total(sum, PFS_ALLOC_COUNT), 2);
-	sample_add(sum, sample_source(yaml));
+	unit_add(sum, unit_source(yaml));
 	assert_int_equal(memprof_of(sum)->allocs.count, 1);
 	assert_int_equal(memprof_total(sum, PFS_ALLOC_COUNT), 3);
 }
@@ -85,11 +84,10 @@ static void a_new_file_has_the_fields_of_all_its_inputs(void **state)
 {
 	(void)state;
 	struct pfs_profile *sum = memprof_load(one_context(DECIDING ", MinSize: 1"));
-	sample_assert_contains(add(sum, one_context(DECIDING ", MaxSize: 1"), 1).notes,
-			       "not every input has: MinSize, MaxSize");
-	assert_int_equal(memprof_of(sample_decode(write_default(sum)))->schema.count, 3);
-	sample_assert_contains(add(sum, one_context("AllocCount: 1"), 1).notes,
-			       "cannot tell which");
+	unit_assert_contains(add(sum, one_context(DECIDING ", MaxSize: 1"), 1).notes,
+			     "not every input has: MinSize, MaxSize");
+	assert_int_equal(memprof_of(unit_decode(write_default(sum)))->schema.count, 3);
+	unit_assert_contains(add(sum, one_context("AllocCount: 1"), 1).notes, "cannot tell which");
 	const struct pfs_memprof *memprof = memprof_of(sum);
 	assert_int_equal(pfs_memprof_classify(&memprof->schema, memprof->allocs.items[0].fields),
 			 PFS_ALLOC_UNKNOWN);
@@ -98,29 +96,29 @@ static void a_new_file_has_the_fields_of_all_its_inputs(void **state)
 static void a_stored_file_refuses_an_input_without_its_fields(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_mount(memprof_fixture("v3.profdata"));
+	struct pfs_profile *sum = unit_mount(memprof_fixture("v3.profdata"));
 	const struct pfs_bytes before = write_default(sum);
-	const struct sample_outcome outcome = add(sum, one_context(DECIDING), 1);
+	const struct unit_outcome outcome = add(sum, one_context(DECIDING), 1);
 	assert_false(outcome.merged);
 	assert_int_equal(outcome.err.code, PFS_INCOMPATIBLE);
-	sample_assert_contains(outcome.err.message, ": TotalSize");
-	sample_assert_same(write_default(sum), before);
+	unit_assert_contains(outcome.err.message, ": TotalSize");
+	unit_assert_same(write_default(sum), before);
 
-	sample_add(sum, memprof_fixture("v1.profdata"));
-	assert_int_equal(memprof_of(sample_decode(write_default(sum)))->schema.count, 4);
+	unit_add(sum, memprof_fixture("v1.profdata"));
+	assert_int_equal(memprof_of(unit_decode(write_default(sum)))->schema.count, 4);
 }
 
 static void a_stored_file_keeps_its_versions_while_it_can(void **state)
 {
 	(void)state;
-	struct pfs_profile *oldest = sample_mount(memprof_fixture("v0.profdata"));
-	sample_add(oldest, memprof_fixture("v1.profdata"));
+	struct pfs_profile *oldest = unit_mount(memprof_fixture("v0.profdata"));
+	unit_add(oldest, memprof_fixture("v1.profdata"));
 	assert_versions(write_default(oldest), 9, 0);
 
-	struct pfs_profile *sum = sample_mount(memprof_fixture("v2.profdata"));
-	sample_add(sum, memprof_fixture("v3.profdata"));
+	struct pfs_profile *sum = unit_mount(memprof_fixture("v2.profdata"));
+	unit_add(sum, memprof_fixture("v3.profdata"));
 	assert_versions(write_default(sum), 12, 2);
-	sample_assert_contains(sample_add(sum, memprof_fixture("named.yaml")).notes, "from 2 to 4");
+	unit_assert_contains(unit_add(sum, memprof_fixture("named.yaml")).notes, "from 2 to 4");
 	assert_versions(write_default(sum), 12, 4);
 }
 
@@ -130,9 +128,9 @@ static void a_new_file_is_version_3_also_after_its_first_commit(void **state)
 	static const char *const inputs[] = { "v0.profdata", "v2.profdata", "v3.profdata",
 					      "dump.yaml" };
 	for (size_t i = 0; i < PFS_COUNT_OF(inputs); i++) {
-		struct pfs_profile *sum = memprof_load(sample_decode(memprof_fixture(inputs[i])));
+		struct pfs_profile *sum = memprof_load(unit_decode(memprof_fixture(inputs[i])));
 		assert_versions(write_default(sum), 12, 3);
-		pfs_profile_mark_stored(sum, &sample_as_mounted);
+		pfs_profile_mark_stored(sum, &unit_as_mounted);
 		assert_versions(write_default(sum), 12, 3);
 	}
 }
@@ -143,13 +141,12 @@ static void the_release_chooses_versions_and_fields(void **state)
 	static const struct {
 		unsigned llvm, container, section, num_fields;
 	} cases[] = { { 15, 8, 0, 19 }, { 16, 9, 0, 25 }, { 18, 11, 0, 25 }, { 19, 12, 3, 27 } };
-	const struct pfs_profile *sum = memprof_load(sample_decode(memprof_fixture("v1.profdata")));
+	const struct pfs_profile *sum = memprof_load(unit_decode(memprof_fixture("v1.profdata")));
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++) {
 		const struct pfs_write_options options = { .llvm = cases[i].llvm };
-		const struct pfs_bytes file = sample_write(sum, &options, NULL);
+		const struct pfs_bytes file = unit_write(sum, &options, NULL);
 		assert_versions(file, cases[i].container, cases[i].section);
-		assert_int_equal(memprof_of(sample_decode(file))->schema.count,
-				 cases[i].num_fields);
+		assert_int_equal(memprof_of(unit_decode(file))->schema.count, cases[i].num_fields);
 	}
 }
 
@@ -169,30 +166,30 @@ static void what_the_output_cannot_hold_is_refused_or_reported(void **state)
 		  "no MemProf version 5" },
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++) {
-		const struct sample_outcome outcome = sample_try_merge(
-			sample_new(), sample_decode(memprof_fixture(cases[i].fixture)),
-			(struct pfs_merge){ .output = &cases[i].options });
+		const struct unit_outcome outcome =
+			unit_try_merge(unit_new(), unit_decode(memprof_fixture(cases[i].fixture)),
+				       (struct pfs_merge){ .output = &cases[i].options });
 		assert_false(outcome.merged);
-		sample_assert_contains(outcome.err.message, cases[i].message);
+		unit_assert_contains(outcome.err.message, cases[i].message);
 	}
-	const struct pfs_profile *sum = memprof_load(sample_decode(memprof_fixture("v4.profdata")));
+	const struct pfs_profile *sum = memprof_load(unit_decode(memprof_fixture("v4.profdata")));
 	const char *notes;
-	sample_write(sum, &(struct pfs_write_options){ .llvm = 19, .may_omit = true }, &notes);
-	sample_assert_contains(notes, "leaves out the data accesses");
-	sample_write(sum, &sample_as_text, &notes);
-	sample_assert_contains(notes, "MemProf");
+	unit_write(sum, &(struct pfs_write_options){ .llvm = 19, .may_omit = true }, &notes);
+	unit_assert_contains(notes, "leaves out the data accesses");
+	unit_write(sum, &unit_as_text, &notes);
+	unit_assert_contains(notes, "MemProf");
 }
 
 static void accessed_data_is_no_longer_cold(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = memprof_load(sample_decode(memprof_fixture("v4.profdata")));
-	sample_add(sum, sample_source("DataAccessProfiles:\n  SampledRecords:\n"
-				      "    - { Symbol: idle_table, AccessCount: 2 }\n"
-				      "    - { Symbol: busy_table, AccessCount: 1 }\n"));
-	const char *yaml = memprof_yaml(sample_decode(write_default(sum)));
-	sample_assert_contains(yaml, "busy_table\n      AccessCount: 501\n      Locations:");
-	sample_assert_contains(yaml, "KnownColdStrHashes");
+	struct pfs_profile *sum = memprof_load(unit_decode(memprof_fixture("v4.profdata")));
+	unit_add(sum, unit_source("DataAccessProfiles:\n  SampledRecords:\n"
+				  "    - { Symbol: idle_table, AccessCount: 2 }\n"
+				  "    - { Symbol: busy_table, AccessCount: 1 }\n"));
+	const char *yaml = memprof_yaml(unit_decode(write_default(sum)));
+	unit_assert_contains(yaml, "busy_table\n      AccessCount: 501\n      Locations:");
+	unit_assert_contains(yaml, "KnownColdStrHashes");
 	assert_null(strstr(yaml, "KnownColdSymbols"));
 }
 
@@ -205,9 +202,9 @@ static bool is_load(const void *filter, struct pfs_text name)
 static void a_filter_chooses_records(void **state)
 {
 	(void)state;
-	const struct pfs_profile *sum = memprof_load(sample_decode(memprof_fixture("named.yaml")));
+	const struct pfs_profile *sum = memprof_load(unit_decode(memprof_fixture("named.yaml")));
 	const struct pfs_write_options options = { .keep_function = is_load };
-	const struct pfs_profile *kept = sample_decode(sample_write(sum, &options, NULL));
+	const struct pfs_profile *kept = unit_decode(unit_write(sum, &options, NULL));
 	assert_int_equal(memprof_of(kept)->records.count, 1);
 	assert_int_equal(memprof_total(kept, PFS_TOTAL_SIZE), 800);
 }
@@ -269,7 +266,7 @@ static const struct pfs_profile *random_profile(uint64_t *seed, bool for_version
 			"    Locations: [ { FileName: \"a \\\"%u\\\"\", Line: %u } ] } ]\n",
 			cold, symbol, count, cold, count);
 	}
-	return sample_decode(sample_adopt(&out));
+	return unit_decode(unit_adopt(&out));
 }
 
 static void writing_and_reading_loses_nothing(void **state)
@@ -281,15 +278,15 @@ static void writing_and_reading_loses_nothing(void **state)
 			const struct pfs_profile *original = random_profile(&seed, version == 4);
 			const struct pfs_bytes expected = memprof_write(memprof_load(original), 4);
 			const struct pfs_profile *again =
-				sample_decode(memprof_write(memprof_load(original), version));
+				unit_decode(memprof_write(memprof_load(original), version));
 			assert_int_equal(memprof_of(again)->version, version);
 			assert_int_equal(memprof_of(again)->allocs.count,
 					 memprof_of(original)->allocs.count);
 			assert_int_equal(memprof_total(again, PFS_TOTAL_SIZE),
 					 memprof_total(original, PFS_TOTAL_SIZE));
-			sample_assert_same(memprof_write(memprof_load(again), 4), expected);
-			again = sample_decode(sample_source(memprof_yaml(again)));
-			sample_assert_same(memprof_write(memprof_load(again), 4), expected);
+			unit_assert_same(memprof_write(memprof_load(again), 4), expected);
+			again = unit_decode(unit_source(memprof_yaml(again)));
+			unit_assert_same(memprof_write(memprof_load(again), 4), expected);
 		}
 	}
 }
@@ -310,10 +307,10 @@ static void the_order_and_grouping_of_merges_do_not_matter(void **state)
 		struct pfs_profile *by_shards = memprof_load(inputs[1]);
 		assert_true(add(by_shards, shard, 1).merged);
 		struct pfs_profile *through_a_file =
-			memprof_load(sample_decode(write_default(shard)));
+			memprof_load(unit_decode(write_default(shard)));
 		assert_true(add(through_a_file, inputs[1], 1).merged);
-		sample_assert_same(write_default(by_shards), write_default(in_order));
-		sample_assert_same(write_default(through_a_file), write_default(in_order));
+		unit_assert_same(write_default(by_shards), write_default(in_order));
+		unit_assert_same(write_default(through_a_file), write_default(in_order));
 	}
 }
 
@@ -324,11 +321,11 @@ static void a_weight_equals_so_many_merges(void **state)
 		uint64_t seed = start;
 		const struct pfs_profile *input = random_profile(&seed, true);
 		const unsigned weight = 2 + below(&seed, 4);
-		struct pfs_profile *weighted = sample_new(), *repeated = sample_new();
+		struct pfs_profile *weighted = unit_new(), *repeated = unit_new();
 		assert_true(add(weighted, input, weight).merged);
 		for (unsigned i = 0; i < weight; i++)
 			assert_true(add(repeated, input, 1).merged);
-		sample_assert_same(write_default(weighted), write_default(repeated));
+		unit_assert_same(write_default(weighted), write_default(repeated));
 		assert_int_equal(memprof_total(weighted, PFS_TOTAL_SIZE),
 				 weight * memprof_total(input, PFS_TOTAL_SIZE));
 	}
@@ -337,20 +334,20 @@ static void a_weight_equals_so_many_merges(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(each_field_combines_by_its_rule),
-		SAMPLE_TEST(a_count_past_32_bits_keeps_its_ratios),
-		SAMPLE_TEST(repeats_stay_until_a_second_input),
-		SAMPLE_TEST(a_new_file_has_the_fields_of_all_its_inputs),
-		SAMPLE_TEST(a_stored_file_refuses_an_input_without_its_fields),
-		SAMPLE_TEST(a_stored_file_keeps_its_versions_while_it_can),
-		SAMPLE_TEST(a_new_file_is_version_3_also_after_its_first_commit),
-		SAMPLE_TEST(the_release_chooses_versions_and_fields),
-		SAMPLE_TEST(what_the_output_cannot_hold_is_refused_or_reported),
-		SAMPLE_TEST(accessed_data_is_no_longer_cold),
-		SAMPLE_TEST(a_filter_chooses_records),
-		SAMPLE_TEST(writing_and_reading_loses_nothing),
-		SAMPLE_TEST(the_order_and_grouping_of_merges_do_not_matter),
-		SAMPLE_TEST(a_weight_equals_so_many_merges),
+		UNIT_TEST(each_field_combines_by_its_rule),
+		UNIT_TEST(a_count_past_32_bits_keeps_its_ratios),
+		UNIT_TEST(repeats_stay_until_a_second_input),
+		UNIT_TEST(a_new_file_has_the_fields_of_all_its_inputs),
+		UNIT_TEST(a_stored_file_refuses_an_input_without_its_fields),
+		UNIT_TEST(a_stored_file_keeps_its_versions_while_it_can),
+		UNIT_TEST(a_new_file_is_version_3_also_after_its_first_commit),
+		UNIT_TEST(the_release_chooses_versions_and_fields),
+		UNIT_TEST(what_the_output_cannot_hold_is_refused_or_reported),
+		UNIT_TEST(accessed_data_is_no_longer_cold),
+		UNIT_TEST(a_filter_chooses_records),
+		UNIT_TEST(writing_and_reading_loses_nothing),
+		UNIT_TEST(the_order_and_grouping_of_merges_do_not_matter),
+		UNIT_TEST(a_weight_equals_so_many_merges),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 /* Reading each sample format, sound and damaged, and writing it back. */
-#include "sample_support.h"
+#include "support.h"
+
+#include <profilefs/sample.h>
 
 #include "sample/binary.h"
 #include "sample/gcov.h"
@@ -32,12 +34,12 @@ static const struct {
 
 static const char *text_of(struct pfs_bytes bytes)
 {
-	return sample_text(sample_decode(bytes));
+	return unit_text(unit_decode(bytes));
 }
 
 static struct pfs_bytes rewrite(struct pfs_bytes bytes)
 {
-	return sample_write(sample_mount(bytes), &sample_as_mounted, NULL);
+	return unit_write(unit_mount(bytes), &unit_as_mounted, NULL);
 }
 
 static struct pfs_bytes patched(struct pfs_bytes bytes, size_t offset, uint8_t value)
@@ -45,7 +47,7 @@ static struct pfs_bytes patched(struct pfs_bytes bytes, size_t offset, uint8_t v
 	struct pfs_buffer copy = { 0 };
 	pfs_buffer_append(&copy, bytes.data, bytes.size);
 	copy.data[offset] = value;
-	return sample_adopt(&copy);
+	return unit_adopt(&copy);
 }
 
 static void fixtures_read_as_their_sources(void **state)
@@ -53,24 +55,24 @@ static void fixtures_read_as_their_sources(void **state)
 	(void)state;
 	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++)
 		if (fixtures[i].text)
-			assert_string_equal(text_of(sample_fixture(fixtures[i].name)),
-					    sample_string(sample_fixture(fixtures[i].text)));
-	const char *hashed = text_of(sample_fixture("plain-md5.ext"));
-	sample_assert_contains(hashed, "15822663052811949562:9000:3\n");
-	assert_string_equal(text_of(sample_fixture("plain.compact")), hashed);
+			assert_string_equal(text_of(unit_fixture("sample", fixtures[i].name)),
+					    unit_string(unit_fixture("sample", fixtures[i].text)));
+	const char *hashed = text_of(unit_fixture("sample", "plain-md5.ext"));
+	unit_assert_contains(hashed, "15822663052811949562:9000:3\n");
+	assert_string_equal(text_of(unit_fixture("sample", "plain.compact")), hashed);
 }
 
 static void a_rewrite_keeps_flags_and_layout(void **state)
 {
 	(void)state;
 	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
-		const struct pfs_bytes bytes = sample_fixture(fixtures[i].name);
-		const struct pfs_profile *before = sample_decode(bytes);
+		const struct pfs_bytes bytes = unit_fixture("sample", fixtures[i].name);
+		const struct pfs_profile *before = unit_decode(bytes);
 		if (!before->format->rewritable)
 			continue;
 		if (fixtures[i].same_bytes)
-			sample_assert_same(rewrite(bytes), bytes);
-		const struct pfs_profile *after = sample_decode(rewrite(bytes));
+			unit_assert_same(rewrite(bytes), bytes);
+		const struct pfs_profile *after = unit_decode(rewrite(bytes));
 		const struct pfs_sample *a = before->parts[PFS_SAMPLE],
 					*b = after->parts[PFS_SAMPLE];
 		assert_ptr_equal(after->format, before->format);
@@ -78,32 +80,33 @@ static void a_rewrite_keeps_flags_and_layout(void **state)
 		assert_int_equal(b->flags, a->flags);
 		assert_int_equal(b->layout.hashed, a->layout.hashed);
 		assert_int_equal(b->layout.compressed, a->layout.compressed);
-		assert_string_equal(sample_text(after), sample_text(before));
+		assert_string_equal(unit_text(after), unit_text(before));
 	}
-	assert_false(sample_decode(sample_fixture("plain.compact"))->format->rewritable);
-	assert_false(sample_decode(sample_fixture("contexts-llvm13.ext"))->format->rewritable);
+	assert_false(unit_decode(unit_fixture("sample", "plain.compact"))->format->rewritable);
+	assert_false(
+		unit_decode(unit_fixture("sample", "contexts-llvm13.ext"))->format->rewritable);
 }
 
 static void a_mislabelled_gcov_2_is_saved_as_a_true_one(void **state)
 {
 	(void)state;
 	const struct pfs_write_options version_2 = { .gcov_version = 2 };
-	sample_assert_same(
-		rewrite(sample_fixture("spin-2-mislabelled.gcov")),
-		sample_write(sample_decode(sample_fixture("spin-1.gcov")), &version_2, NULL));
+	unit_assert_same(
+		rewrite(unit_fixture("sample", "spin-2-mislabelled.gcov")),
+		unit_write(unit_decode(unit_fixture("sample", "spin-1.gcov")), &version_2, NULL));
 }
 
 static void every_truncation_is_refused_or_complete(void **state)
 {
 	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
-		const struct pfs_bytes whole = sample_fixture(fixtures[i].name);
+		const struct pfs_bytes whole = unit_fixture("sample", fixtures[i].name);
 		size_t num_complete = 0;
 		for (size_t size = 1; size < whole.size; size++) {
 			struct pfs_error err;
 			const struct pfs_profile *cut =
-				sample_try_decode(sample_bytes(whole.data, size), &err);
+				unit_try_decode(unit_bytes(whole.data, size), &err);
 			if (cut) {
-				assert_string_equal(sample_text(cut), text_of(whole));
+				assert_string_equal(unit_text(cut), text_of(whole));
 				assert_true(cut->may_be_cut);
 				num_complete++;
 			} else if (size >= 8) {
@@ -113,7 +116,7 @@ static void every_truncation_is_refused_or_complete(void **state)
 		}
 		// A gcov file may end before its modules, or before its working set.
 		assert_int_equal(num_complete, strstr(fixtures[i].name, ".gcov") ? 2 : 0);
-		sample_test_teardown(state);
+		unit_teardown(state);
 	}
 }
 
@@ -121,12 +124,12 @@ static void joined_binary_files_are_refused(void **state)
 {
 	(void)state;
 	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
-		const struct pfs_bytes one = sample_fixture(fixtures[i].name);
+		const struct pfs_bytes one = unit_fixture("sample", fixtures[i].name);
 		struct pfs_buffer two = { 0 };
 		pfs_buffer_append(&two, one.data, one.size);
 		pfs_buffer_append(&two, one.data, one.size);
 		const struct pfs_error err =
-			sample_assert_refused(sample_adopt(&two), PFS_MALFORMED, "separate inputs");
+			unit_assert_refused(unit_adopt(&two), PFS_MALFORMED, "separate inputs");
 		assert_int_equal(err.position, one.size);
 	}
 }
@@ -135,7 +138,7 @@ static void damage_is_refused_at_its_offset(void **state)
 {
 	(void)state;
 	enum { VERSION = 9, TABLE = 18, FLAGS = 8, NAMES_ROW = TABLE + SECTION_ENTRY_SIZE };
-	const struct pfs_bytes ext = sample_fixture("plain.ext");
+	const struct pfs_bytes ext = unit_fixture("sample", "plain.ext");
 	const size_t key =
 		(size_t)pfs_load64(ext.data + TABLE + (size_t)4 * SECTION_ENTRY_SIZE + 16) + 1;
 	const struct {
@@ -153,30 +156,31 @@ static void damage_is_refused_at_its_offset(void **state)
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++) {
 		const struct pfs_bytes damaged = patched(ext, cases[i].offset, cases[i].value);
 		assert_int_equal(
-			sample_assert_refused(damaged, cases[i].code, cases[i].message).position,
+			unit_assert_refused(damaged, cases[i].code, cases[i].message).position,
 			cases[i].position);
 	}
-	sample_assert_refused(patched(sample_fixture("plain-2.gcov"), 4, 9), PFS_UNSUPPORTED,
-			      "version 0x9");
-	const struct pfs_bytes packed = sample_fixture("plain-zlib.ext");
-	sample_assert_refused(patched(packed, 260, packed.data[260] ^ 0xff), PFS_MALFORMED, "zlib");
+	unit_assert_refused(patched(unit_fixture("sample", "plain-2.gcov"), 4, 9), PFS_UNSUPPORTED,
+			    "version 0x9");
+	const struct pfs_bytes packed = unit_fixture("sample", "plain-zlib.ext");
+	unit_assert_refused(patched(packed, 260, packed.data[260] ^ 0xff), PFS_MALFORMED, "zlib");
 }
 
 static void an_unknown_section_stays_in_its_own_file_only(void **state)
 {
 	(void)state;
 	enum { SYMBOLS_ROW = 18 + 5 * SECTION_ENTRY_SIZE };
-	const struct pfs_bytes bytes = patched(sample_fixture("plain-flags.ext"), SYMBOLS_ROW, 77);
-	const struct pfs_sample *kept = sample_decode(rewrite(bytes))->parts[PFS_SAMPLE];
+	const struct pfs_bytes bytes =
+		patched(unit_fixture("sample", "plain-flags.ext"), SYMBOLS_ROW, 77);
+	const struct pfs_sample *kept = unit_decode(rewrite(bytes))->parts[PFS_SAMPLE];
 	assert_int_equal(kept->unknown_sections.count, 1);
 	assert_int_equal(kept->unknown_sections.items[0].type, 77);
 	assert_memory_equal(kept->unknown_sections.items[0].bytes.data, "cold_symbol", 12);
 
 	const char *notes;
-	kept = sample_decode(sample_write(sample_decode(bytes), &sample_as_mounted, &notes))
+	kept = unit_decode(unit_write(unit_decode(bytes), &unit_as_mounted, &notes))
 		       ->parts[PFS_SAMPLE];
 	assert_int_equal(kept->unknown_sections.count, 0);
-	sample_assert_contains(notes, "sections of unknown type");
+	unit_assert_contains(notes, "sections of unknown type");
 }
 
 static void text_is_read_as_people_save_it(void **state)
@@ -192,7 +196,7 @@ static void text_is_read_as_people_save_it(void **state)
 		"größe:20:0\n 1: 5 x::y<int *>:3\n 1: 1\n 2.5: a b:c:15\n  0: 15\n",
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(variants); i++)
-		assert_string_equal(text_of(sample_source(variants[i])), expected);
+		assert_string_equal(text_of(unit_source(variants[i])), expected);
 }
 
 static void bad_text_is_refused_at_its_line(void **state)
@@ -212,13 +216,13 @@ static void bad_text_is_refused_at_its_line(void **state)
 		{ "[f]:1:1\n[g:1 @ f:1:1\n", "ends with ]" },
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++)
-		assert_int_equal(sample_assert_refused(sample_source(cases[i][0]), PFS_MALFORMED,
-						       cases[i][1])
-					 .position,
-				 2);
-	sample_assert_refused(sample_bytes("f:1:1\ng\0:1:1\n", 13), PFS_MALFORMED, "zero byte");
-	sample_assert_refused(sample_source("f:1:1\n !CFGChecksum: 1\nf:1:1\n !CFGChecksum: 2\n"),
-			      PFS_MALFORMED, "checksums 1 and 2");
+		assert_int_equal(
+			unit_assert_refused(unit_source(cases[i][0]), PFS_MALFORMED, cases[i][1])
+				.position,
+			2);
+	unit_assert_refused(unit_bytes("f:1:1\ng\0:1:1\n", 13), PFS_MALFORMED, "zero byte");
+	unit_assert_refused(unit_source("f:1:1\n !CFGChecksum: 1\nf:1:1\n !CFGChecksum: 2\n"),
+			    PFS_MALFORMED, "checksums 1 and 2");
 }
 
 static struct pfs_bytes nested_text(int depth)
@@ -227,7 +231,7 @@ static struct pfs_bytes nested_text(int depth)
 	pfs_buffer_string(&text, "f:0:0\n");
 	for (int i = 1; i <= depth; i++)
 		pfs_buffer_printf(&text, "%*s1: f:0\n", i, "");
-	return sample_adopt(&text);
+	return unit_adopt(&text);
 }
 
 static void put_words(struct pfs_buffer *out, const uint32_t *words, size_t count)
@@ -246,10 +250,10 @@ static void nesting_has_a_limit(void **state)
 	const struct pfs_bytes deepest = nested_text(PFS_MAX_NESTING);
 	for (enum pfs_encoding as = PFS_AS_TEXT; as <= PFS_AS_GCOV; as++) {
 		const struct pfs_write_options options = { .encoding = as };
-		assert_string_equal(text_of(sample_write(sample_decode(deepest), &options, NULL)),
-				    sample_string(deepest));
+		assert_string_equal(text_of(unit_write(unit_decode(deepest), &options, NULL)),
+				    unit_string(deepest));
 	}
-	sample_assert_refused(nested_text(PFS_MAX_NESTING + 1), PFS_TOO_BIG, "1000 levels");
+	unit_assert_refused(nested_text(PFS_MAX_NESTING + 1), PFS_TOO_BIG, "1000 levels");
 
 	struct pfs_buffer raw = { 0 }, gcov = { 0 };
 	sample_write_start(&raw, SAMPLE_RAW_MAGIC);
@@ -260,8 +264,8 @@ static void nesting_has_a_limit(void **state)
 		pfs_buffer_append(&raw, "\0\0\1\0\0\0", 6);
 		PUT_WORDS(&gcov, 0, 0, 1, 0);
 	}
-	sample_assert_refused(sample_adopt(&raw), PFS_TOO_BIG, "1000 levels");
-	sample_assert_refused(sample_adopt(&gcov), PFS_TOO_BIG, "1000 levels");
+	unit_assert_refused(unit_adopt(&raw), PFS_TOO_BIG, "1000 levels");
+	unit_assert_refused(unit_adopt(&gcov), PFS_TOO_BIG, "1000 levels");
 }
 
 static void put_string(struct pfs_buffer *out, const char *string)
@@ -292,16 +296,16 @@ static struct pfs_bytes gcov_with_files(void)
 	PUT_WORDS(&out, 1, 2, 3, 1, 0, 0, 0, 1, 0, 0);
 	put_string(&out, "b.c");
 	put_string(&out, "NDEBUG");
-	return sample_adopt(&out);
+	return unit_adopt(&out);
 }
 
 static void gcov_3_keeps_files_timestamps_and_modules(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_mount(gcov_with_files());
-	sample_add(sum, gcov_with_files());
+	struct pfs_profile *sum = unit_mount(gcov_with_files());
+	unit_add(sum, gcov_with_files());
 	const struct pfs_sample *read =
-		sample_decode(sample_write(sum, &sample_as_mounted, NULL))->parts[PFS_SAMPLE];
+		unit_decode(unit_write(sum, &unit_as_mounted, NULL))->parts[PFS_SAMPLE];
 	assert_int_equal(read->functions.count, 2);
 	for (size_t i = 0; i < 2; i++) {
 		const struct pfs_sample_function *function = &read->functions.items[i];
@@ -314,7 +318,7 @@ static void gcov_3_keeps_files_timestamps_and_modules(void **state)
 	assert_memory_equal(read->modules.items[0].strings.data, "b.c\0NDEBUG", 11);
 
 	const char *notes;
-	assert_string_equal(sample_string(sample_write(sum, &sample_as_text, &notes)),
+	assert_string_equal(unit_string(unit_write(sum, &unit_as_text, &notes)),
 			    "f:42:4\n 2: 42\n");
 	assert_string_equal(notes, "text leaves out the source files of functions (names: 2)\n"
 				   "text leaves out timestamps (functions: 2)\n"
@@ -324,42 +328,42 @@ static void gcov_3_keeps_files_timestamps_and_modules(void **state)
 static void text_refuses_a_name_that_it_cannot_spell(void **state)
 {
 	(void)state;
-	const struct pfs_bytes raw = sample_fixture("plain.raw");
+	const struct pfs_bytes raw = unit_fixture("sample", "plain.raw");
 	const size_t name =
 		(size_t)((const uint8_t *)memmem(raw.data, raw.size, "emit", 4) - raw.data);
 	for (const char *first = "\n #["; *first; first++) {
 		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
 		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
 		struct pfs_error err;
-		assert_false(pfs_profile_encode(sample_decode(patched(raw, name, (uint8_t)*first)),
-						&sample_as_text, &out, &notes, &err));
-		sample_assert_contains(err.message, "cannot spell");
+		assert_false(pfs_profile_encode(unit_decode(patched(raw, name, (uint8_t)*first)),
+						&unit_as_text, &out, &notes, &err));
+		unit_assert_contains(err.message, "cannot spell");
 	}
 }
 
 static void text_never_starts_like_another_file(void **state)
 {
 	(void)state;
-	const char *written = text_of(sample_source("f:1:1\noncg_init:2:2\n"));
-	sample_assert_contains(text_of(sample_source(written)), "\noncg_init:2:2\nf:1:1\n");
+	const char *written = text_of(unit_source("f:1:1\nBZh91AY_init:2:2\n"));
+	unit_assert_contains(text_of(unit_source(written)), "\nBZh91AY_init:2:2\nf:1:1\n");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(fixtures_read_as_their_sources),
-		SAMPLE_TEST(a_rewrite_keeps_flags_and_layout),
-		SAMPLE_TEST(a_mislabelled_gcov_2_is_saved_as_a_true_one),
-		SAMPLE_TEST(every_truncation_is_refused_or_complete),
-		SAMPLE_TEST(joined_binary_files_are_refused),
-		SAMPLE_TEST(damage_is_refused_at_its_offset),
-		SAMPLE_TEST(an_unknown_section_stays_in_its_own_file_only),
-		SAMPLE_TEST(text_is_read_as_people_save_it),
-		SAMPLE_TEST(bad_text_is_refused_at_its_line),
-		SAMPLE_TEST(nesting_has_a_limit),
-		SAMPLE_TEST(gcov_3_keeps_files_timestamps_and_modules),
-		SAMPLE_TEST(text_refuses_a_name_that_it_cannot_spell),
-		SAMPLE_TEST(text_never_starts_like_another_file),
+		UNIT_TEST(fixtures_read_as_their_sources),
+		UNIT_TEST(a_rewrite_keeps_flags_and_layout),
+		UNIT_TEST(a_mislabelled_gcov_2_is_saved_as_a_true_one),
+		UNIT_TEST(every_truncation_is_refused_or_complete),
+		UNIT_TEST(joined_binary_files_are_refused),
+		UNIT_TEST(damage_is_refused_at_its_offset),
+		UNIT_TEST(an_unknown_section_stays_in_its_own_file_only),
+		UNIT_TEST(text_is_read_as_people_save_it),
+		UNIT_TEST(bad_text_is_refused_at_its_line),
+		UNIT_TEST(nesting_has_a_limit),
+		UNIT_TEST(gcov_3_keeps_files_timestamps_and_modules),
+		UNIT_TEST(text_refuses_a_name_that_it_cannot_spell),
+		UNIT_TEST(text_never_starts_like_another_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,8 @@
 /* Fails each allocation in turn. */
 #include "memory/failing.h"
-#include "sample_support.h"
+#include "support.h"
+
+#include <profilefs/sample.h>
 
 /** Ends an attempt. True if it reached the failing allocation, and so has to be repeated. */
 static bool ran_out(bool succeeded, const struct pfs_error *err)
@@ -21,7 +23,7 @@ static void decoding_fails_cleanly(void **state)
 {
 	(void)state;
 	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
-		const struct pfs_bytes bytes = sample_fixture(fixtures[i]);
+		const struct pfs_bytes bytes = unit_fixture("sample", fixtures[i]);
 		for (size_t attempt = 1;; attempt++) {
 			struct pfs_error err;
 			fail_allocation(attempt);
@@ -47,8 +49,8 @@ static void sweep_encoding(const struct pfs_profile *profile,
 		const bool written = pfs_profile_encode(profile, options, &out, &notes, &err) &&
 				     pfs_buffer_check(&notes, &err);
 		if (!ran_out(written, &err)) {
-			sample_assert_same(pfs_buffer_bytes(&out),
-					   sample_write(profile, options, NULL));
+			unit_assert_same(pfs_buffer_bytes(&out),
+					 unit_write(profile, options, NULL));
 			return;
 		}
 	}
@@ -64,30 +66,30 @@ static void encoding_fails_cleanly(void **state)
 		{ .gcov_version = 3, .may_omit = true },
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(outputs); i++) {
-		sweep_encoding(sample_decode(sample_fixture("contexts.ext")), &outputs[i]);
-		sweep_encoding(sample_decode(sample_fixture("plain-flags.ext")), &outputs[i]);
+		sweep_encoding(unit_decode(unit_fixture("sample", "contexts.ext")), &outputs[i]);
+		sweep_encoding(unit_decode(unit_fixture("sample", "plain-flags.ext")), &outputs[i]);
 	}
 }
 
 static void sweep_merging(const char *held, struct pfs_bytes bytes)
 {
-	const struct pfs_profile *input = sample_decode(bytes);
-	struct pfs_profile *expected = sample_mount(sample_fixture(held));
-	const struct pfs_bytes before = sample_write(expected, &sample_as_mounted, NULL);
-	sample_add(expected, bytes);
+	const struct pfs_profile *input = unit_decode(bytes);
+	struct pfs_profile *expected = unit_mount(unit_fixture("sample", held));
+	const struct pfs_bytes before = unit_write(expected, &unit_as_mounted, NULL);
+	unit_add(expected, bytes);
 	for (size_t attempt = 1;; attempt++) {
-		struct pfs_profile *sum = sample_mount(sample_fixture(held));
+		struct pfs_profile *sum = unit_mount(unit_fixture("sample", held));
 		PFS_AUTO(pfs_merge_deinit)
-		struct pfs_merge merge = { .weight = 1, .output = &sample_as_mounted };
+		struct pfs_merge merge = { .weight = 1, .output = &unit_as_mounted };
 		struct pfs_error err;
 		fail_allocation(attempt);
 		const bool failed = ran_out(pfs_profile_merge(sum, input, &merge, &err), &err);
 		if (failed) {
-			sample_assert_same(sample_write(sum, &sample_as_mounted, NULL), before);
-			sample_add(sum, bytes);
+			unit_assert_same(unit_write(sum, &unit_as_mounted, NULL), before);
+			unit_add(sum, bytes);
 		}
-		sample_assert_same(sample_write(sum, &sample_as_mounted, NULL),
-				   sample_write(expected, &sample_as_mounted, NULL));
+		unit_assert_same(unit_write(sum, &unit_as_mounted, NULL),
+				 unit_write(expected, &unit_as_mounted, NULL));
 		if (!failed)
 			return;
 	}
@@ -96,19 +98,19 @@ static void sweep_merging(const char *held, struct pfs_bytes bytes)
 static void a_merge_is_whole_or_not_at_all(void **state)
 {
 	(void)state;
-	sweep_merging("vtables.ext", sample_fixture("plain-flags.ext"));
-	sweep_merging("plain-md5.ext", sample_fixture("vtables.txt"));
-	sweep_merging("plain-3.gcov", sample_fixture("spin-1.gcov"));
-	sweep_merging("contexts.ext", sample_source("[main:2 @ parse]:1:1\n !CFGChecksum: 1\n"
-						    "[new:1 @ newer]:2:2\n !CFGChecksum: 2\n"));
+	sweep_merging("vtables.ext", unit_fixture("sample", "plain-flags.ext"));
+	sweep_merging("plain-md5.ext", unit_fixture("sample", "vtables.txt"));
+	sweep_merging("plain-3.gcov", unit_fixture("sample", "spin-1.gcov"));
+	sweep_merging("contexts.ext", unit_source("[main:2 @ parse]:1:1\n !CFGChecksum: 1\n"
+						  "[new:1 @ newer]:2:2\n !CFGChecksum: 2\n"));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(decoding_fails_cleanly),
-		SAMPLE_TEST(encoding_fails_cleanly),
-		SAMPLE_TEST(a_merge_is_whole_or_not_at_all),
+		UNIT_TEST(decoding_fails_cleanly),
+		UNIT_TEST(encoding_fails_cleanly),
+		UNIT_TEST(a_merge_is_whole_or_not_at_all),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

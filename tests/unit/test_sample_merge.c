@@ -1,37 +1,39 @@
 /* The rules of merging and converting sample profiles. */
-#include "sample_support.h"
+#include "support.h"
+
+#include <profilefs/sample.h>
 
 static const struct pfs_sample *reread(const struct pfs_profile *profile,
 				       const struct pfs_write_options *options)
 {
-	return sample_decode(sample_write(profile, options, NULL))->parts[PFS_SAMPLE];
+	return unit_decode(unit_write(profile, options, NULL))->parts[PFS_SAMPLE];
 }
 
 static void assert_merge_refused(struct pfs_profile *sum, struct pfs_bytes input,
 				 struct pfs_merge merge, const char *reason)
 {
-	const struct pfs_bytes before = sample_write(sum, &sample_as_mounted, NULL);
-	const struct sample_outcome outcome = sample_try_merge(sum, sample_decode(input), merge);
+	const struct pfs_bytes before = unit_write(sum, &unit_as_mounted, NULL);
+	const struct unit_outcome outcome = unit_try_merge(sum, unit_decode(input), merge);
 	assert_false(outcome.merged);
 	assert_int_equal(outcome.err.code, PFS_INCOMPATIBLE);
-	sample_assert_contains(outcome.err.message, reason);
-	sample_assert_same(sample_write(sum, &sample_as_mounted, NULL), before);
+	unit_assert_contains(outcome.err.message, reason);
+	unit_assert_same(unit_write(sum, &unit_as_mounted, NULL), before);
 }
 
 static void counts_are_weighted_and_saturate(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_new();
-	sample_add(sum, sample_source("f:10:1\n 1: 5 g:1\n 3: 18446744073709551610\n"));
+	struct pfs_profile *sum = unit_new();
+	unit_add(sum, unit_source("f:10:1\n 1: 5 g:1\n 3: 18446744073709551610\n"));
 	const struct pfs_profile *input =
-		sample_decode(sample_source("f:7:2\n 1: 1 g:2 h:9223372036854775808\n 2: i:4\n"
-					    "  0: 4\n 3: 2\n 1: vtables v:5\n"));
-	const struct sample_outcome outcome =
-		sample_try_merge(sum, input, (struct pfs_merge){ .weight = 3 });
-	assert_string_equal(sample_text(sum),
+		unit_decode(unit_source("f:7:2\n 1: 1 g:2 h:9223372036854775808\n 2: i:4\n"
+					"  0: 4\n 3: 2\n 1: vtables v:5\n"));
+	const struct unit_outcome outcome =
+		unit_try_merge(sum, input, (struct pfs_merge){ .weight = 3 });
+	assert_string_equal(unit_text(sum),
 			    "f:31:7\n 1: 8 h:18446744073709551615 g:7\n 1: vtables v:15 \n"
 			    " 3: 18446744073709551615\n 2: i:12\n  0: 12\n");
-	sample_assert_contains(outcome.notes, "saturated at 2^64-1 in f ");
+	unit_assert_contains(outcome.notes, "saturated at 2^64-1 in f ");
 }
 
 static const char held_probes[] = "f:100:1\n 1: 10\n 2: g:90\n  1: 90\n  !CFGChecksum: 7\n"
@@ -42,12 +44,12 @@ static const char stale_probes[] = "f:50:1\n 1: 20\n 2: g:30\n  1: 30\n  !CFGChe
 static void another_checksum_is_skipped_and_kept(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_new();
-	sample_add(sum, sample_source(held_probes));
-	assert_merge_refused(sum, sample_source(stale_probes), (struct pfs_merge){ .strict = true },
+	struct pfs_profile *sum = unit_new();
+	unit_add(sum, unit_source(held_probes));
+	assert_merge_refused(sum, unit_source(stale_probes), (struct pfs_merge){ .strict = true },
 			     "g has another checksum");
-	const struct sample_outcome outcome = sample_add(sum, sample_source(stale_probes));
-	assert_string_equal(sample_text(sum),
+	const struct unit_outcome outcome = unit_add(sum, unit_source(stale_probes));
+	assert_string_equal(unit_text(sum),
 			    "f:120:2\n 1: 30\n 2: g:90\n  1: 90\n  !CFGChecksum: 7\n"
 			    " !CFGChecksum: 5\nh:1:1\n 1: 1\n !CFGChecksum: 8\n");
 	assert_int_equal(outcome.num_skipped, 2);
@@ -63,12 +65,12 @@ static void checksum_0_agrees_with_any_and_first_attributes_stay(void **state)
 		"f:2:0\n !Attributes: 4\ng:0:0\n !CFGChecksum: 9\n"
 	};
 	for (size_t first = 0; first < 2; first++) {
-		struct pfs_profile *sum = sample_new();
-		sample_add(sum, sample_source(inputs[first]));
-		assert_int_equal(sample_add(sum, sample_source(inputs[!first])).num_skipped, 0);
-		sample_assert_contains(sample_text(sum),
-				       first ? "f:3:0\n !CFGChecksum: 5\n !Attributes: 4\n"
-					     : "f:3:0\n !CFGChecksum: 5\n !Attributes: 1\n");
+		struct pfs_profile *sum = unit_new();
+		unit_add(sum, unit_source(inputs[first]));
+		assert_int_equal(unit_add(sum, unit_source(inputs[!first])).num_skipped, 0);
+		unit_assert_contains(unit_text(sum),
+				     first ? "f:3:0\n !CFGChecksum: 5\n !Attributes: 4\n"
+					   : "f:3:0\n !CFGChecksum: 5\n !Attributes: 1\n");
 	}
 }
 
@@ -81,9 +83,9 @@ static void unlike_kinds_refuse_each_other_in_either_order(void **state)
 		{ "contexts.txt", "spin-704.gcov", "context-sensitive samples" },
 	};
 	for (size_t i = 0; i < 2 * PFS_COUNT_OF(pairs); i++) {
-		struct pfs_profile *sum = sample_new();
-		sample_add(sum, sample_fixture(pairs[i / 2][i % 2]));
-		assert_merge_refused(sum, sample_fixture(pairs[i / 2][!(i % 2)]),
+		struct pfs_profile *sum = unit_new();
+		unit_add(sum, unit_fixture("sample", pairs[i / 2][i % 2]));
+		assert_merge_refused(sum, unit_fixture("sample", pairs[i / 2][!(i % 2)]),
 				     (struct pfs_merge){ 0 }, pairs[i / 2][2]);
 	}
 }
@@ -93,36 +95,36 @@ static void a_profile_without_functions_goes_with_any(void **state)
 	(void)state;
 	const struct pfs_write_options sparse = { .sparse = true };
 	const struct pfs_bytes empty =
-		sample_write(sample_decode(sample_source("f:0:0\n")), &sparse, NULL);
-	struct pfs_profile *sum = sample_mount(empty);
-	sample_add(sum, sample_fixture("contexts.ext"));
-	sample_add(sum, empty);
-	assert_string_equal(sample_text(sample_decode(sample_write(sum, &sample_as_mounted, NULL))),
-			    sample_string(sample_fixture("contexts.txt")));
+		unit_write(unit_decode(unit_source("f:0:0\n")), &sparse, NULL);
+	struct pfs_profile *sum = unit_mount(empty);
+	unit_add(sum, unit_fixture("sample", "contexts.ext"));
+	unit_add(sum, empty);
+	assert_string_equal(unit_text(unit_decode(unit_write(sum, &unit_as_mounted, NULL))),
+			    unit_string(unit_fixture("sample", "contexts.txt")));
 }
 
 static void hashed_and_named_functions_match_in_either_order(void **state)
 {
 	(void)state;
-	struct pfs_profile *named = sample_new();
-	sample_add(named, sample_fixture("plain.txt"));
-	sample_add(named, sample_fixture("plain.txt"));
+	struct pfs_profile *named = unit_new();
+	unit_add(named, unit_fixture("sample", "plain.txt"));
+	unit_add(named, unit_fixture("sample", "plain.txt"));
 	const char *inputs[] = { "plain-md5.ext", "plain.txt" };
 	for (size_t first = 0; first < 2; first++) {
-		struct pfs_profile *sum = sample_new();
-		sample_add(sum, sample_fixture(inputs[first]));
-		sample_add(sum, sample_fixture(inputs[!first]));
-		sample_assert_same(sample_write(sum, &sample_as_mounted, NULL),
-				   sample_write(named, &sample_as_mounted, NULL));
+		struct pfs_profile *sum = unit_new();
+		unit_add(sum, unit_fixture("sample", inputs[first]));
+		unit_add(sum, unit_fixture("sample", inputs[!first]));
+		unit_assert_same(unit_write(sum, &unit_as_mounted, NULL),
+				 unit_write(named, &unit_as_mounted, NULL));
 	}
 }
 
 static void a_hashed_file_stays_hashed_and_learns_names(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_mount(sample_fixture("plain-md5.ext"));
-	sample_add(sum, sample_fixture("plain.txt"));
-	assert_true(reread(sum, &sample_as_mounted)->layout.hashed);
+	struct pfs_profile *sum = unit_mount(unit_fixture("sample", "plain-md5.ext"));
+	unit_add(sum, unit_fixture("sample", "plain.txt"));
+	assert_true(reread(sum, &unit_as_mounted)->layout.hashed);
 	assert_true(pfs_text_equal(pfs_names_find(&sum->names, UINT64_C(15822663052811949562)),
 				   PFS_TEXT("main")));
 }
@@ -138,15 +140,16 @@ static void a_stored_file_refuses_what_it_cannot_hold(void **state)
 		{ "vtables.ext", "plain-md5.ext", "only by the MD5" },
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++)
-		assert_merge_refused(sample_mount(sample_fixture(cases[i][0])),
-				     sample_fixture(cases[i][1]), (struct pfs_merge){ 0 },
+		assert_merge_refused(unit_mount(unit_fixture("sample", cases[i][0])),
+				     unit_fixture("sample", cases[i][1]), (struct pfs_merge){ 0 },
 				     cases[i][2]);
-	assert_merge_refused(sample_mount(sample_fixture("plain-2.gcov")),
-			     sample_source("f:1:1\n 1.65536: 1\n"), (struct pfs_merge){ 0 },
+	assert_merge_refused(unit_mount(unit_fixture("sample", "plain-2.gcov")),
+			     unit_source("f:1:1\n 1.65536: 1\n"), (struct pfs_merge){ 0 },
 			     "discriminator bits");
-	const struct sample_outcome vtables = sample_add(sample_mount(sample_fixture("plain.ext")),
-							 sample_fixture("vtables.txt"));
-	sample_assert_contains(vtables.notes, "need LLVM 22");
+	const struct unit_outcome vtables =
+		unit_add(unit_mount(unit_fixture("sample", "plain.ext")),
+			 unit_fixture("sample", "vtables.txt"));
+	unit_assert_contains(vtables.notes, "need LLVM 22");
 }
 
 static void a_new_file_is_gcov_only_from_gcov(void **state)
@@ -163,14 +166,14 @@ static void a_new_file_is_gcov_only_from_gcov(void **state)
 		{ { "plain-3.gcov", "plain.txt" }, "sample-extbinary", 103 },
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++) {
-		struct pfs_profile *sum = sample_new();
+		struct pfs_profile *sum = unit_new();
 		for (size_t j = 0; j < 2 && cases[i].inputs[j]; j++)
-			sample_add(sum, sample_fixture(cases[i].inputs[j]));
+			unit_add(sum, unit_fixture("sample", cases[i].inputs[j]));
 		// What was written once stays, whatever comes later.
-		pfs_profile_mark_stored(sum, &sample_as_mounted);
-		sample_add(sum, sample_fixture("plain-3.gcov"));
+		pfs_profile_mark_stored(sum, &unit_as_mounted);
+		unit_add(sum, unit_fixture("sample", "plain-3.gcov"));
 		const struct pfs_profile *read =
-			sample_decode(sample_write(sum, &sample_as_mounted, NULL));
+			unit_decode(unit_write(sum, &unit_as_mounted, NULL));
 		assert_string_equal(read->format->name, cases[i].format);
 		assert_int_equal(read->version, cases[i].version);
 	}
@@ -179,11 +182,11 @@ static void a_new_file_is_gcov_only_from_gcov(void **state)
 static void flags_and_symbols_survive_other_inputs(void **state)
 {
 	(void)state;
-	struct pfs_profile *sum = sample_new();
-	sample_add(sum, sample_fixture("plain-flags.ext"));
-	sample_add(sum, sample_source("f.__uniq.12:1:1\n"));
-	sample_add(sum, sample_fixture("plain-flags.ext"));
-	const struct pfs_sample *read = reread(sum, &sample_as_mounted);
+	struct pfs_profile *sum = unit_new();
+	unit_add(sum, unit_fixture("sample", "plain-flags.ext"));
+	unit_add(sum, unit_source("f.__uniq.12:1:1\n"));
+	unit_add(sum, unit_fixture("sample", "plain-flags.ext"));
+	const struct pfs_sample *read = reread(sum, &unit_as_mounted);
 	assert_int_equal(read->flags, PFS_SAMPLE_FLOW_SENSITIVE | PFS_SAMPLE_PARTIAL |
 					      PFS_SAMPLE_UNIQUE_SUFFIXES);
 	assert_int_equal(read->num_symbols, 3);
@@ -198,9 +201,9 @@ static void a_conversion_says_what_it_leaves_out(void **state)
 	const struct pfs_write_options gcov = { .encoding = PFS_AS_GCOV, .may_omit = true };
 	const char *notes;
 	const struct pfs_profile *source =
-		sample_decode(sample_source("[a:1 @ f]:9:0\n 1.65537: 2\n 1: vtables v:1\n "
-					    "!Attributes: 1\n[f]:3:0\n 1.1: 3\n"));
-	assert_string_equal(sample_text(sample_decode(sample_write(source, &gcov, &notes))),
+		unit_decode(unit_source("[a:1 @ f]:9:0\n 1.65537: 2\n 1: vtables v:1\n "
+					"!Attributes: 1\n[f]:3:0\n 1.1: 3\n"));
+	assert_string_equal(unit_text(unit_decode(unit_write(source, &gcov, &notes))),
 			    "f:5:0\n 1.1: 5\n");
 	assert_string_equal(
 		notes,
@@ -225,22 +228,23 @@ static void functions_can_be_selected(void **state)
 	const struct pfs_write_options sparse = { .sparse = true };
 	const struct pfs_write_options filtered = { .keep_function = is_called_from_main };
 	assert_int_equal(
-		reread(sample_decode(sample_fixture("plain.txt")), &sparse)->functions.count, 3);
-	assert_int_equal(
-		reread(sample_decode(sample_fixture("contexts.txt")), &filtered)->functions.count,
-		2);
+		reread(unit_decode(unit_fixture("sample", "plain.txt")), &sparse)->functions.count,
+		3);
+	assert_int_equal(reread(unit_decode(unit_fixture("sample", "contexts.txt")), &filtered)
+				 ->functions.count,
+			 2);
 }
 
 static void working_sets_add_their_counts(void **state)
 {
 	(void)state;
-	const struct pfs_profile *input = sample_decode(sample_fixture("spin-1.gcov"));
+	const struct pfs_profile *input = unit_decode(unit_fixture("sample", "spin-1.gcov"));
 	const struct pfs_sample_working_set one =
 		((const struct pfs_sample *)input->parts[PFS_SAMPLE])->working_set[0];
 	assert_int_not_equal(one.min_count, 0);
-	struct pfs_profile *sum = sample_mount(sample_fixture("spin-1.gcov"));
-	assert_true(sample_try_merge(sum, input, (struct pfs_merge){ .weight = 2 }).merged);
-	const struct pfs_sample_working_set three = reread(sum, &sample_as_mounted)->working_set[0];
+	struct pfs_profile *sum = unit_mount(unit_fixture("sample", "spin-1.gcov"));
+	assert_true(unit_try_merge(sum, input, (struct pfs_merge){ .weight = 2 }).merged);
+	const struct pfs_sample_working_set three = reread(sum, &unit_as_mounted)->working_set[0];
 	assert_int_equal(three.min_count, 3 * one.min_count);
 	assert_int_equal(three.tens_of_instructions, one.tens_of_instructions);
 }
@@ -248,19 +252,19 @@ static void working_sets_add_their_counts(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(counts_are_weighted_and_saturate),
-		SAMPLE_TEST(another_checksum_is_skipped_and_kept),
-		SAMPLE_TEST(checksum_0_agrees_with_any_and_first_attributes_stay),
-		SAMPLE_TEST(unlike_kinds_refuse_each_other_in_either_order),
-		SAMPLE_TEST(a_profile_without_functions_goes_with_any),
-		SAMPLE_TEST(hashed_and_named_functions_match_in_either_order),
-		SAMPLE_TEST(a_hashed_file_stays_hashed_and_learns_names),
-		SAMPLE_TEST(a_stored_file_refuses_what_it_cannot_hold),
-		SAMPLE_TEST(a_new_file_is_gcov_only_from_gcov),
-		SAMPLE_TEST(flags_and_symbols_survive_other_inputs),
-		SAMPLE_TEST(a_conversion_says_what_it_leaves_out),
-		SAMPLE_TEST(functions_can_be_selected),
-		SAMPLE_TEST(working_sets_add_their_counts),
+		UNIT_TEST(counts_are_weighted_and_saturate),
+		UNIT_TEST(another_checksum_is_skipped_and_kept),
+		UNIT_TEST(checksum_0_agrees_with_any_and_first_attributes_stay),
+		UNIT_TEST(unlike_kinds_refuse_each_other_in_either_order),
+		UNIT_TEST(a_profile_without_functions_goes_with_any),
+		UNIT_TEST(hashed_and_named_functions_match_in_either_order),
+		UNIT_TEST(a_hashed_file_stays_hashed_and_learns_names),
+		UNIT_TEST(a_stored_file_refuses_what_it_cannot_hold),
+		UNIT_TEST(a_new_file_is_gcov_only_from_gcov),
+		UNIT_TEST(flags_and_symbols_survive_other_inputs),
+		UNIT_TEST(a_conversion_says_what_it_leaves_out),
+		UNIT_TEST(functions_can_be_selected),
+		UNIT_TEST(working_sets_add_their_counts),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 /* What must hold for any sample profile, tried on seeded random ones. */
-#include "sample_support.h"
+#include "support.h"
+
+#include <profilefs/sample.h>
 
 #include <inttypes.h>
 
@@ -97,31 +99,31 @@ static struct pfs_bytes random_text(uint64_t seed, enum shape shape)
 				  shape == CONTEXTS ? "]" : "", total, head);
 		put_body(&generator, name, 1);
 	}
-	return sample_adopt(&generator.out);
+	return unit_adopt(&generator.out);
 }
 
 static const struct pfs_profile *random_profile(uint64_t seed, enum shape shape)
 {
-	const struct pfs_profile *profile = sample_decode(random_text(seed, shape));
+	const struct pfs_profile *profile = unit_decode(random_text(seed, shape));
 	if (shape != FITS_GCOV)
 		return profile;
 	// This makes the totals what gcov derives.
 	const struct pfs_write_options gcov = { .encoding = PFS_AS_GCOV, .may_omit = true };
-	return sample_decode(sample_write(profile, &gcov, NULL));
+	return unit_decode(unit_write(profile, &gcov, NULL));
 }
 
 static void add(struct pfs_profile *sum, const struct pfs_profile *input, uint64_t weight)
 {
-	const struct sample_outcome outcome =
-		sample_try_merge(sum, input, (struct pfs_merge){ .weight = weight });
+	const struct unit_outcome outcome =
+		unit_try_merge(sum, input, (struct pfs_merge){ .weight = weight });
 	assert_true(outcome.merged);
 	assert_int_equal(outcome.num_skipped, 0);
 }
 
 static void assert_same_file(const struct pfs_profile *a, const struct pfs_profile *b)
 {
-	sample_assert_same(sample_write(a, &sample_as_mounted, NULL),
-			   sample_write(b, &sample_as_mounted, NULL));
+	unit_assert_same(unit_write(a, &unit_as_mounted, NULL),
+			 unit_write(b, &unit_as_mounted, NULL));
 }
 
 static void what_is_written_is_read_back(void **state)
@@ -145,10 +147,10 @@ static void what_is_written_is_read_back(void **state)
 		const struct pfs_profile *profile = random_profile(seed, shape);
 		for (size_t i = 0; i < PFS_COUNT_OF(outputs); i++)
 			if (shape <= outputs[i].richest)
-				assert_string_equal(sample_text(sample_decode(sample_write(
+				assert_string_equal(unit_text(unit_decode(unit_write(
 							    profile, &outputs[i].options, NULL))),
-						    sample_text(profile));
-		sample_test_teardown(state);
+						    unit_text(profile));
+		unit_teardown(state);
 	}
 }
 
@@ -158,12 +160,12 @@ static void hashing_loses_only_the_names(void **state)
 		const struct pfs_profile *named =
 			random_profile(seed, (enum shape)(seed % NUM_SHAPES));
 		const struct pfs_write_options md5 = { .use_md5 = true };
-		struct pfs_profile *mixed = sample_new(), *doubled = sample_new();
-		add(mixed, sample_decode(sample_write(named, &md5, NULL)), 1);
+		struct pfs_profile *mixed = unit_new(), *doubled = unit_new();
+		add(mixed, unit_decode(unit_write(named, &md5, NULL)), 1);
 		add(mixed, named, 1);
 		add(doubled, named, 2);
-		assert_string_equal(sample_text(mixed), sample_text(doubled));
-		sample_test_teardown(state);
+		assert_string_equal(unit_text(mixed), unit_text(doubled));
+		unit_teardown(state);
 	}
 }
 
@@ -171,15 +173,15 @@ static void order_and_grouping_do_not_matter(void **state)
 {
 	for (uint64_t seed = 0; seed < NUM_SEEDS; seed++) {
 		const enum shape shape = (enum shape)(seed % NUM_SHAPES);
-		struct pfs_profile *forward = sample_new(), *backward = sample_new(),
-				   *shard = sample_new();
+		struct pfs_profile *forward = unit_new(), *backward = unit_new(),
+				   *shard = unit_new();
 		for (uint64_t i = 0; i < 4; i++) {
 			add(forward, random_profile(4 * seed + i, shape), 1);
 			add(i < 2 ? backward : shard, random_profile(4 * seed + 3 - i, shape), 1);
 		}
 		add(backward, shard, 1);
 		assert_same_file(forward, backward);
-		sample_test_teardown(state);
+		unit_teardown(state);
 	}
 }
 
@@ -187,16 +189,16 @@ static void order_and_grouping_do_not_matter(void **state)
 static void joined_text_equals_its_merged_parts(void **state)
 {
 	for (uint64_t seed = 0; seed < NUM_SEEDS; seed++) {
-		struct pfs_profile *sum = sample_new();
+		struct pfs_profile *sum = unit_new();
 		struct pfs_buffer joined = { 0 };
 		for (uint64_t i = 0; i < 3; i++) {
 			const struct pfs_bytes part =
 				random_text(3 * seed + i, (enum shape)(seed % NUM_SHAPES));
-			sample_add(sum, part);
+			unit_add(sum, part);
 			pfs_buffer_append(&joined, part.data, part.size);
 		}
-		assert_same_file(sum, sample_decode(sample_adopt(&joined)));
-		sample_test_teardown(state);
+		assert_same_file(sum, unit_decode(unit_adopt(&joined)));
+		unit_teardown(state);
 	}
 }
 
@@ -206,7 +208,7 @@ static void weight_n_equals_n_merges(void **state)
 		const enum shape shape = (enum shape)(seed % NUM_SHAPES);
 		const struct pfs_profile *first = random_profile(~seed, shape);
 		const struct pfs_profile *input = random_profile(seed, shape);
-		struct pfs_profile *weighted = sample_new(), *repeated = sample_new();
+		struct pfs_profile *weighted = unit_new(), *repeated = unit_new();
 		const uint64_t weight = 2 + seed % 7;
 		add(weighted, first, 1);
 		add(repeated, first, 1);
@@ -214,18 +216,18 @@ static void weight_n_equals_n_merges(void **state)
 		for (uint64_t i = 0; i < weight; i++)
 			add(repeated, input, 1);
 		assert_same_file(weighted, repeated);
-		sample_test_teardown(state);
+		unit_teardown(state);
 	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SAMPLE_TEST(what_is_written_is_read_back),
-		SAMPLE_TEST(hashing_loses_only_the_names),
-		SAMPLE_TEST(order_and_grouping_do_not_matter),
-		SAMPLE_TEST(joined_text_equals_its_merged_parts),
-		SAMPLE_TEST(weight_n_equals_n_merges),
+		UNIT_TEST(what_is_written_is_read_back),
+		UNIT_TEST(hashing_loses_only_the_names),
+		UNIT_TEST(order_and_grouping_do_not_matter),
+		UNIT_TEST(joined_text_equals_its_merged_parts),
+		UNIT_TEST(weight_n_equals_n_merges),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
