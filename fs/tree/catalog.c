@@ -149,27 +149,32 @@ void catalog_deinit(struct catalog *catalog)
 	pfs_arena_deinit(&catalog->arena);
 }
 
-static bool has_plain_name(struct function *function)
+static enum spelling spelling_of(struct function *function)
 {
-	char plainness = atomic_load_explicit(&function->plainness, memory_order_relaxed);
-	if (plainness == 0) {
-		plainness = entry_is_plain(function->name) ? 2 : 1;
-		atomic_store_explicit(&function->plainness, plainness, memory_order_relaxed);
-	}
-	return plainness == 2;
+	enum spelling spelling = atomic_load_explicit(&function->spelling, memory_order_relaxed);
+	if (spelling != SPELLING_UNKNOWN)
+		return spelling;
+	spelling = entry_is_plain(function->name) ? SPELLING_PLAIN : SPELLING_ESCAPED;
+	if (pfs_guid(function->name) != function->guid)
+		spelling = SPELLING_WITH_GUID;
+	atomic_store_explicit(&function->spelling, (uint8_t)spelling, memory_order_relaxed);
+	return spelling;
 }
 
 bool function_has_plain_entry(struct function *function)
 {
-	return !function->shows_hash && has_plain_name(function);
+	return !function->shows_hash && spelling_of(function) == SPELLING_PLAIN;
 }
 
 void function_put_entry(struct pfs_buffer *out, struct function *function)
 {
-	if (has_plain_name(function))
+	const enum spelling spelling = spelling_of(function);
+	if (spelling == SPELLING_PLAIN)
 		pfs_buffer_text(out, function->name);
-	else
+	else if (spelling == SPELLING_ESCAPED)
 		entry_put(out, function->name, function->guid);
+	else
+		entry_put_with_guid(out, function->name, function->guid);
 	if (function->shows_hash) {
 		pfs_buffer_char(out, '#');
 		pfs_buffer_hex64(out, function->hash);

@@ -6,6 +6,15 @@
 
 #include <stdatomic.h>
 
+enum spelling {
+	SPELLING_UNKNOWN,
+	SPELLING_PLAIN,
+	SPELLING_ESCAPED,
+	/** A directory is found by hashing its name, and this name, being damaged, leads elsewhere.
+	 */
+	SPELLING_WITH_GUID,
+};
+
 struct function {
 	struct pfs_text name; /**< Empty if only the GUID is known. */
 	uint64_t guid;
@@ -14,8 +23,8 @@ struct function {
 	bool shares_name; /**< With a function of another hash. */
 	bool shows_hash;  /**< That other's hash is lower, so this ENTRY ends with `#` and the hash.
 			   */
-	/** Remembers entry_is_plain(): 0 until it is known, then 1 for no and 2 for yes. */
-	atomic_char plainness;
+	/** An enum spelling, worked out when the ENTRY is first needed. */
+	atomic_uchar spelling;
 };
 
 /** A local function's name without its file, as formats that lack the file hash it. */

@@ -86,20 +86,31 @@ void entry_escape(struct pfs_buffer *out, struct pfs_text name)
 	escape_start(out, name, SIZE_MAX);
 }
 
-void entry_put(struct pfs_buffer *out, struct pfs_text name, uint64_t guid)
+static void put_guid_after(struct pfs_buffer *out, struct pfs_text name, size_t taken,
+			   uint64_t guid)
 {
-	size_t taken = escape_start(out, name, MAX_UNCUT_SIZE);
-	if (name.size && taken == name.size)
-		return;
 	// Back out of a UTF-8 character. Its bytes are never escaped.
 	const uint8_t *bytes = (const uint8_t *)name.data;
-	for (int i = 0; i < 3 && taken && (bytes[taken] & 0xc0) == 0x80 && bytes[taken - 1] >= 0x80;
+	for (int i = 0; i < 3 && taken && taken < name.size && (bytes[taken] & 0xc0) == 0x80 &&
+			bytes[taken - 1] >= 0x80;
 	     i++) {
 		taken--;
 		out->size--;
 	}
 	pfs_buffer_string(out, name.size ? "%~" : "0x");
 	pfs_buffer_hex64(out, guid);
+}
+
+void entry_put(struct pfs_buffer *out, struct pfs_text name, uint64_t guid)
+{
+	const size_t taken = escape_start(out, name, MAX_UNCUT_SIZE);
+	if (name.size == 0 || taken < name.size)
+		put_guid_after(out, name, taken, guid);
+}
+
+void entry_put_with_guid(struct pfs_buffer *out, struct pfs_text name, uint64_t guid)
+{
+	put_guid_after(out, name, escape_start(out, name, MAX_UNCUT_SIZE), guid);
 }
 
 bool entry_parse(struct pfs_text entry, struct entry_key *key)

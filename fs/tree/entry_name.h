@@ -10,6 +10,8 @@ bool entry_is_plain(struct pfs_text name);
 void entry_escape(struct pfs_buffer *out, struct pfs_text name);
 /** Appends an ENTRY, without any `#` part. An empty name stands for an unknown one. */
 void entry_put(struct pfs_buffer *out, struct pfs_text name, uint64_t guid);
+/** The same, but it ends with the GUID even if the name is short. */
+void entry_put_with_guid(struct pfs_buffer *out, struct pfs_text name, uint64_t guid);
 
 struct entry_key {
 	uint64_t guid;
