@@ -112,6 +112,7 @@ struct unit_outcome unit_try_merge(struct pfs_profile *sum, const struct pfs_pro
 	outcome.num_skipped = merge.num_skipped;
 	outcome.skipped = unit_string(unit_adopt(&merge.skipped));
 	outcome.notes = unit_string(unit_adopt(&merge.notes));
+	outcome.remarks = unit_string(unit_adopt(&merge.remarks));
 	return outcome;
 }
 

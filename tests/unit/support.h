@@ -39,6 +39,7 @@ struct unit_outcome {
 	uint64_t num_skipped;
 	const char *skipped;
 	const char *notes;
+	const char *remarks;
 };
 
 /** The weight defaults to 1, and the output to unit_as_mounted. */

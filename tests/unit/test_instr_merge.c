@@ -112,23 +112,15 @@ static void strict_refuses_the_whole_input_and_leaves_no_trace(void **state)
 	}
 }
 
-static const char *remarks_on(struct pfs_profile *sum, const char *words)
-{
-	PFS_AUTO(pfs_merge_deinit) struct pfs_merge merge = { 1, .output = &unit_as_mounted };
-	struct pfs_error err;
-	assert_true(pfs_profile_merge(sum, unit_decode(instr_text(words)), &merge, &err));
-	return unit_string(unit_adopt(&merge.remarks));
-}
-
 static void only_a_second_hash_is_remarked_on(void **state)
 {
 	(void)state;
 	struct pfs_profile *sum = load("f 1 1 1 f 2 1 1");
-	assert_string_equal(remarks_on(sum, "f 3 1 1 f 4 1 1 h 1 1 1"),
+	assert_string_equal(unit_add(sum, instr_text("f 3 1 1 f 4 1 1 h 1 1 1")).remarks,
 			    "1 name got another hash, first f\n");
 	assert_false(
 		try_merge(sum, "g 1 1 1 f 1 2 1 1", (struct pfs_merge){ .strict = true }).merged);
-	assert_string_equal(remarks_on(sum, "g 1 1 1"), "");
+	assert_string_equal(unit_add(sum, instr_text("g 1 1 1")).remarks, "");
 }
 
 static void sites_and_bitmaps_join_a_record_that_has_none(void **state)
