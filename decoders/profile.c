@@ -71,18 +71,18 @@ struct pfs_profile *pfs_profile_decode(struct pfs_bytes bytes,
 	return format->decode(bytes, options, profile, err) ? PFS_TAKE(profile) : NULL;
 }
 
-/** The kind that says most about the profile: the last. NULL if it has no part. */
-static const struct pfs_kind *main_kind(const struct pfs_profile *profile)
+/** The kind that says most about the profile: the last. PFS_NUM_KINDS if it has no part. */
+static enum pfs_kind_id main_kind(const struct pfs_profile *profile)
 {
-	for (size_t kind = PFS_NUM_KINDS; kind-- > 0;)
+	for (enum pfs_kind_id kind = PFS_NUM_KINDS; kind-- > 0;)
 		if (profile->parts[kind])
-			return pfs_kinds[kind];
-	return NULL;
+			return kind;
+	return PFS_NUM_KINDS;
 }
 
 bool pfs_profile_is_blank(const struct pfs_profile *profile)
 {
-	return main_kind(profile) == NULL;
+	return main_kind(profile) == PFS_NUM_KINDS;
 }
 
 static bool prepare_parts(struct pfs_profile *profile, const struct pfs_profile *input,
@@ -106,10 +106,11 @@ static bool prepare_parts(struct pfs_profile *profile, const struct pfs_profile 
 bool pfs_profile_merge(struct pfs_profile *profile, const struct pfs_profile *input,
 		       struct pfs_merge *merge, struct pfs_error *err)
 {
-	const struct pfs_kind *held = main_kind(profile), *incoming = main_kind(input);
-	if (held && incoming && held->container != incoming->container)
+	const enum pfs_kind_id held = main_kind(profile), incoming = main_kind(input);
+	if (held < PFS_NUM_KINDS && incoming < PFS_NUM_KINDS &&
+	    pfs_kinds[held]->container != pfs_kinds[incoming]->container)
 		return pfs_fail(err, PFS_INCOMPATIBLE, "%s cannot be merged into %s",
-				incoming->description, held->description);
+				pfs_kinds[incoming]->description, pfs_kinds[held]->description);
 
 	if (input->unmergeable && !merge->for_viewing)
 		return pfs_fail(err, PFS_UNSUPPORTED,
@@ -137,7 +138,8 @@ void pfs_profile_mark_stored(struct pfs_profile *profile, const struct pfs_write
 bool pfs_profile_encode(const struct pfs_profile *profile, const struct pfs_write_options *options,
 			struct pfs_buffer *out, struct pfs_buffer *notes, struct pfs_error *err)
 {
-	const struct pfs_kind *kind = main_kind(profile);
-	const struct pfs_kind *container = pfs_kinds[kind ? kind->container : PFS_INSTR];
+	const enum pfs_kind_id kind = main_kind(profile);
+	const struct pfs_kind *container =
+		pfs_kinds[kind < PFS_NUM_KINDS ? pfs_kinds[kind]->container : PFS_INSTR];
 	return container->encode(profile, options, out, notes, err) && pfs_buffer_check(out, err);
 }

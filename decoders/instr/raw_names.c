@@ -91,7 +91,7 @@ static void hash_share(void *context, size_t number)
 static bool list_unknown(const struct pfs_packed_names *packed, pfs_known_name *known,
 			 const void *context, struct unpacking *unpacking, struct pfs_error *err)
 {
-	size_t record = known ? 0 : packed->num_records;
+	size_t record = 0;
 	for (size_t i = 0; i < unpacking->num_shares; i++) {
 		const struct share *share = &unpacking->shares[i];
 		if (share->err.code != PFS_OK) {
@@ -106,7 +106,7 @@ static bool list_unknown(const struct pfs_packed_names *packed, pfs_known_name *
 						   "a name is over the limit of %u MiB",
 						   PFS_MAX_NAME_SIZE >> 20);
 			struct pfs_text expected = { 0 };
-			if (record < packed->num_records)
+			if (known && record < packed->num_records)
 				expected = known(context, packed->first_record + record);
 			const bool matches = pfs_text_equal(name, expected);
 			record += matches || !expected.data;

@@ -37,7 +37,7 @@ static bool looks_like_profile(const char *name)
 {
 	// The first covers .profraw, .profdata, .proftext and .profclangr; the last is rsync's.
 	static const char *const parts[] = { ".prof", "memprof.", ".afdo",
-					     ".gcov", ".yaml",	  "." MERGE_NAME "." };
+					     ".gcov", ".yaml",	  ".merge." };
 	for (size_t i = 0; i < PFS_COUNT_OF(parts); i++)
 		if (strstr(name, parts[i]))
 			return true;

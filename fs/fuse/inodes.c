@@ -64,6 +64,12 @@ void inodes_detach(struct inodes *inodes, struct inode *inode)
 	inode->attached = false;
 }
 
+bool inode_has_content(const struct inode *inode, const struct pfs_buffer *content)
+{
+	const struct pfs_text own = { (const char *)inode->tree.content, (size_t)inode->size };
+	return pfs_text_equal(own, pfs_buffer_as_text(content));
+}
+
 static void destroy(struct inode *inode)
 {
 	if (inode && inode->role == INODE_TREE)

@@ -79,6 +79,8 @@ void inodes_release(struct inodes *inodes, struct inode *inode);
 
 void inodes_deinit(struct inodes *inodes);
 
+bool inode_has_content(const struct inode *inode, const struct pfs_buffer *content);
+
 /** Stands for a path: it is the st_ino of a directory, which so survives being forgotten. */
 uint64_t path_hash(const struct inode *parent, struct pfs_text name);
 

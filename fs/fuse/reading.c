@@ -47,8 +47,7 @@ static struct inode *inode_for(struct filesystem *fs, struct inode *parent, stru
 	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer content = { 0 };
 	if (node_type(node) != NODE_DIRECTORY && !tree_render(fs->view, node, &content, err))
 		return NULL;
-	if (known && known->size == content.size &&
-	    memcmp(known->tree.content, content.data, content.size) == 0)
+	if (known && inode_has_content(known, &content))
 		return known;
 	if (known)
 		inodes_detach(&fs->inodes, known);

@@ -26,8 +26,8 @@ static bool has_same_content(struct filesystem *fs, const struct inode *inode,
 {
 	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer content = { 0 };
 	struct pfs_error ignored; // The next lookup will meet it again, and report it.
-	return tree_render(fs->view, node, &content, &ignored) && content.size == inode->size &&
-	       (content.size == 0 || memcmp(content.data, inode->tree.content, content.size) == 0);
+	return tree_render(fs->view, node, &content, &ignored) &&
+	       inode_has_content(inode, &content);
 }
 
 static bool is_still_right(struct filesystem *fs, struct inode *inode)
@@ -157,9 +157,8 @@ void refresh_tree(struct filesystem *fs)
 		view_prepare_lookups(view, &ignored);
 
 	filesystem_lock(fs);
-	struct view *old = fs->view;
-	fs->view = view;
-	view = old;
+	PFS_AUTO(view_cleanup) __attribute__((unused)) struct view *old = fs->view;
+	fs->view = PFS_TAKE(view);
 	fs->generation++;
 	fs->view_in_use = false;
 	filesystem_unlock(&fs);

@@ -56,7 +56,9 @@ bool entry_is_plain(struct pfs_text name)
 	int any = 0;
 	for (; at < name.size; at++)
 		any |= NEEDS_ESCAPE((uint8_t)name.data[at]);
-	return !any && memcmp(&found, &(bytes16){ 0 }, sizeof(found)) == 0;
+	uint64_t halves[2];
+	memcpy(halves, &found, sizeof(halves));
+	return !any && (halves[0] | halves[1]) == 0;
 }
 
 /** Appends the start of a name, up to `limit` bytes of output. Returns how much of it that took. */

@@ -79,12 +79,6 @@ struct pfs_write_options {
 	bool sparse;
 	/** A conversion: leave out what the format cannot hold, and say so, instead of refusing. */
 	bool may_omit;
-	/** If set, only functions that it accepts are written. Hashed names are in decimal. */
-	bool (*keep_function)(const void *filter, struct pfs_text name);
-	const void *filter;
-
-	uint64_t max_traces;	   /**< 0 is LLVM's default. */
-	uint64_t max_trace_length; /**< 0 is LLVM's default. */
 
 	bool has_memprof_version;
 	unsigned memprof_version;
@@ -93,6 +87,13 @@ struct pfs_write_options {
 	bool compress;
 	bool drop_symbol_list;
 	unsigned gcov_version; /**< 704, 1, 2 or 3; 0 follows the inputs. */
+
+	/** If set, only functions that it accepts are written. Hashed names are in decimal. */
+	bool (*keep_function)(const void *filter, struct pfs_text name);
+	const void *filter;
+
+	uint64_t max_traces;	   /**< 0 is LLVM's default. */
+	uint64_t max_trace_length; /**< 0 is LLVM's default. */
 };
 
 /** Remarks for the user, each on a line of its own. */
