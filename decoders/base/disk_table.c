@@ -48,11 +48,11 @@ static size_t bucket_offset(const struct pfs_disk_table *table, uint64_t hash)
 
 static struct pfs_cursor chains_of(const struct pfs_disk_table *table, struct pfs_error *err)
 {
-	struct pfs_cursor cursor =
-		pfs_cursor_of((struct pfs_bytes){ table->file, table->buckets_offset }, err);
-	cursor.next = cursor.last = table->file + table->chains_offset;
-	cursor.in_section = true;
-	return cursor;
+	const uint8_t *chains = table->file + table->chains_offset;
+	return (struct pfs_cursor){
+		table->file,	    chains,    table->file + table->buckets_offset, chains,
+		.in_section = true, .err = err
+	};
 }
 
 static inline bool read_item(const struct pfs_disk_table *table, struct pfs_cursor *chain,
