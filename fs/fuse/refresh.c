@@ -136,9 +136,13 @@ static void refresh_access(struct filesystem *fs)
 {
 	const struct access access = access_shared(fs->store);
 	filesystem_lock(fs);
+	const bool changed = memcmp(&access, &fs->access, sizeof(access)) != 0;
 	fs->access = access;
 	filesystem_unlock(&fs);
-	fuse_lowlevel_notify_inval_inode(fs->session, FUSE_ROOT_ID, -1, 0);
+	// A notice makes the kernel drop attributes that are on their way. If those are the first,
+	// it has none yet, and keeps everyone out.
+	if (changed)
+		fuse_lowlevel_notify_inval_inode(fs->session, FUSE_ROOT_ID, -1, 0);
 }
 
 void refresh_tree(struct filesystem *fs)

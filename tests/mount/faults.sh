@@ -237,7 +237,8 @@ is_sanitized() {
 test_running_out_of_memory_leaves_the_mount_up() {
 	profilefs merge -o app.profdata "$RUN"
 	if is_sanitized; then
-		export ASAN_OPTIONS=${ASAN_OPTIONS:-}:allocator_may_return_null=1:max_allocation_size_mb=512:verbosity=0:log_path=/dev/null
+		local limit=allocator_may_return_null=1:max_allocation_size_mb=512
+		export ASAN_OPTIONS+=:$limit TSAN_OPTIONS+=:$limit
 		mount_profile app.profdata mnt
 	else
 		(ulimit -v 1048576 && mount_profile app.profdata mnt)

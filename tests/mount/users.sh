@@ -102,3 +102,16 @@ share_from_a_private_directory() {
 test_allow_other_respects_the_directories_above_the_file() {
 	in_public share_from_a_private_directory
 }
+
+# A needless notice could cancel the first attributes of the top directory, and refuse a reader.
+notify_on_change() {
+	mount_in_foreground -d -o allow_other 2>requests
+	sync mnt/merge
+	assert_not_contains "$(<requests)" NOTIFY
+	change chmod 600 app.profdata
+	assert_contains "$(<requests)" NOTIFY
+}
+
+test_the_kernel_hears_of_rights_only_when_they_change() {
+	in_public notify_on_change
+}
