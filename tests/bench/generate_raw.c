@@ -167,11 +167,16 @@ static void write_counters(const struct run *run, const struct function *functio
 		return;
 	}
 	struct random random = random_for(FOR_COUNTS, function->id, run->number);
-	const uint64_t entries = random_count(&random);
+	// As in real programs, few functions are hot and many counts repeat. The time that
+	// llvm-profdata takes grows with the number of distinct counts.
+	struct random habit = random_for(FOR_SHAPE, function->id, 2);
+	const uint32_t bits = PFS_MIN(random_long_tail(&habit, 5), 28);
+	const uint64_t entries = 1 + random_below(&random, UINT32_C(1) << bits);
 	pfs_buffer_u64(out, entries);
 	for (uint32_t i = 1; i < function->num_counters; i++) {
-		const bool reached = random_chance(&random, 60);
-		pfs_buffer_u64(out, reached ? entries * random_below(&random, 512) / 256 : 0);
+		const bool reached = random_chance(&habit, 70), always = random_chance(&habit, 40);
+		const uint64_t count = always ? entries : entries * random_below(&random, 512) / 256;
+		pfs_buffer_u64(out, reached ? count : 0);
 	}
 }
 
