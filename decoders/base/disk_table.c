@@ -1,7 +1,9 @@
 #include "base/disk_table.h"
 
 #include <profilefs/memory.h>
+#include <profilefs/parallel.h>
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { BUCKETS_HEADER_SIZE = 16, MIN_ITEM_SIZE = 24 };
@@ -116,7 +118,8 @@ bool pfs_disk_table_find(const struct pfs_disk_table *table, uint64_t hash, pfs_
 	return true;
 }
 
-size_t pfs_disk_table_num_buckets(size_t num_items)
+/** The number of buckets that LLVM gives to so many items. */
+static size_t num_buckets_for(size_t num_items)
 {
 	size_t num_buckets = 1;
 	while (num_items > 2 && num_buckets <= num_items * 4 / 3)
@@ -130,41 +133,105 @@ static void rotate_keys_right(struct pfs_keyed *items, size_t count, unsigned bi
 		items[i].key = items[i].key >> (bits % 64) | items[i].key << (-bits % 64);
 }
 
-bool pfs_disk_table_sort(struct pfs_keyed *items, size_t count, size_t num_buckets)
+bool pfs_disk_table_sort(struct pfs_keyed *items, size_t count)
 {
-	const unsigned bucket_bits = (unsigned)__builtin_ctzll(num_buckets);
+	const unsigned bucket_bits = (unsigned)__builtin_ctzll(num_buckets_for(count));
 	rotate_keys_right(items, count, bucket_bits);
 	const bool sorted = pfs_sort_by_key(items, count);
 	rotate_keys_right(items, count, 64 - bucket_bits);
 	return sorted;
 }
 
-bool pfs_disk_table_write(const struct pfs_keyed *items, size_t count, size_t num_buckets,
-			  pfs_disk_item_writer *write_item, const void *context,
-			  struct pfs_buffer *out, uint64_t *buckets_offset, struct pfs_error *err)
+struct table_writer {
+	const struct pfs_disk_items *items;
+	uint64_t mask;
+	uint64_t *buckets;
+	struct pfs_buffer *out;
+	size_t num_tasks;
+	/** Where each task begins, and the last one ends. */
+	size_t first_items[PFS_MAX_THREADS + 1];
+	size_t offsets[PFS_MAX_THREADS + 1];
+};
+
+static size_t chain_end(const struct table_writer *writer, size_t start)
 {
-	const uint64_t mask = num_buckets - 1;
+	const struct pfs_keyed *sorted = writer->items->sorted;
+	size_t end = start + 1;
+	while (end < writer->items->count &&
+	       ((sorted[end].key ^ sorted[start].key) & writer->mask) == 0)
+		end++;
+	return end;
+}
+
+static void write_chains(const struct table_writer *writer, size_t next, size_t last_end,
+			 struct pfs_buffer *out)
+{
+	const struct pfs_disk_items *items = writer->items;
+	while (next < last_end) {
+		const size_t end = chain_end(writer, next);
+		writer->buckets[items->sorted[next].key & writer->mask] = htole64(out->size);
+		pfs_buffer_u16(out, (uint16_t)(end - next));
+		for (; next < end; next++) {
+			pfs_buffer_u64(out, items->sorted[next].key);
+			items->write(items->context, next, out);
+		}
+	}
+}
+
+static void write_share(void *context, size_t task)
+{
+	const struct table_writer *writer = context;
+	// A window on room that is reserved, so it never grows.
+	struct pfs_buffer window = { writer->out->data, writer->offsets[task],
+				     writer->out->capacity };
+	write_chains(writer, writer->first_items[task], writer->first_items[task + 1], &window);
+	assert(window.size == writer->offsets[task + 1]);
+}
+
+static void write_chains_in_parallel(struct table_writer *writer)
+{
+	enum { ITEMS_PER_TASK = 4000 };
+	const struct pfs_disk_items *items = writer->items;
+	writer->num_tasks = pfs_num_tasks(items->count, ITEMS_PER_TASK);
+	size_t offset = writer->out->size, next = 0;
+	for (size_t task = 0; task <= writer->num_tasks; task++) {
+		while (next < pfs_share_start(items->count, task, writer->num_tasks)) {
+			offset += sizeof(uint16_t);
+			for (const size_t end = chain_end(writer, next); next < end; next++)
+				offset += sizeof(uint64_t) +
+					  items->sizes[items->sorted[next].position];
+		}
+		writer->first_items[task] = next;
+		writer->offsets[task] = offset;
+	}
+	// Room for the buckets and small sections too, since growing would move it all.
+	const size_t rest = (size_t)(writer->mask + 1) * sizeof(uint64_t) + (64 << 10);
+	if (!pfs_buffer_reserve(writer->out, offset - writer->out->size + rest))
+		return;
+	pfs_parallel(writer->num_tasks, write_share, writer);
+	writer->out->size = offset;
+}
+
+bool pfs_disk_table_write(const struct pfs_disk_items *items, struct pfs_buffer *out,
+			  uint64_t *buckets_offset, struct pfs_error *err)
+{
+	const size_t num_buckets = num_buckets_for(items->count);
 	PFS_AUTO_FREE uint64_t *buckets = pfs_allocate_zeroed(num_buckets, sizeof(*buckets));
 	if (!buckets)
 		return pfs_fail_memory(err);
-	for (size_t next = 0, end = 0; next < count;) {
-		const uint64_t bucket = items[next].key & mask;
-		while (end < count && (items[end].key & mask) == bucket)
-			end++;
-		if (end - next > UINT16_MAX)
+	struct table_writer writer = { items, num_buckets - 1, buckets, out };
+	for (size_t i = UINT16_MAX; i < items->count; i++)
+		if (((items->sorted[i].key ^ items->sorted[i - UINT16_MAX].key) & writer.mask) == 0)
 			return pfs_fail(err, PFS_TOO_BIG, "over %u hashes fall into one bucket",
 					UINT16_MAX);
-		buckets[bucket] = htole64(out->size);
-		pfs_buffer_u16(out, (uint16_t)(end - next));
-		for (; next < end; next++) {
-			pfs_buffer_u64(out, items[next].key);
-			write_item(context, next, out);
-		}
-	}
+	if (items->sizes)
+		write_chains_in_parallel(&writer);
+	else
+		write_chains(&writer, 0, items->count, out);
 	pfs_buffer_pad8(out);
 	*buckets_offset = out->size;
 	pfs_buffer_u64(out, num_buckets);
-	pfs_buffer_u64(out, count);
+	pfs_buffer_u64(out, items->count);
 	pfs_buffer_append(out, buckets, num_buckets * sizeof(*buckets));
 	return pfs_buffer_check(out, err);
 }

@@ -46,18 +46,24 @@ bool pfs_disk_table_walk(const struct pfs_disk_table *table, pfs_disk_visitor *v
 bool pfs_disk_table_find(const struct pfs_disk_table *table, uint64_t hash, pfs_disk_visitor *visit,
 			 void *context, struct pfs_error *err);
 
-/** The number of buckets that LLVM gives to so many items. */
-size_t pfs_disk_table_num_buckets(size_t num_items);
-
 /** Sorts items, whose keys are their hashes, into the order of writing: by bucket, then hash. */
-bool pfs_disk_table_sort(struct pfs_keyed *items, size_t count, size_t num_buckets);
+bool pfs_disk_table_sort(struct pfs_keyed *items, size_t count);
 
 /** Appends the item at `items[number]`, from the word after its hash. */
 typedef void pfs_disk_item_writer(const void *context, size_t number, struct pfs_buffer *out);
 
-/** Appends the chains and buckets of sorted items to a file, and tells where the buckets are. */
-bool pfs_disk_table_write(const struct pfs_keyed *items, size_t count, size_t num_buckets,
-			  pfs_disk_item_writer *write_item, const void *context,
-			  struct pfs_buffer *out, uint64_t *buckets_offset, struct pfs_error *err);
+struct pfs_disk_items {
+	const struct pfs_keyed *sorted;
+	size_t count;
+	pfs_disk_item_writer *write;
+	const void *context;
+	/** If set, what `write` appends for the item at each position; threads then share the work.
+	 */
+	const size_t *sizes;
+};
+
+/** Appends the chains and buckets to a file, and tells where the buckets are. */
+bool pfs_disk_table_write(const struct pfs_disk_items *items, struct pfs_buffer *out,
+			  uint64_t *buckets_offset, struct pfs_error *err);
 
 #endif

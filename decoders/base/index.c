@@ -18,10 +18,12 @@ bool pfs_index_reserve(struct pfs_index *index, size_t extra)
 	size_t num_slots = 16;
 	while (num_slots < needed)
 		num_slots *= 2;
-	struct pfs_index grown = { pfs_allocate_zeroed(num_slots, sizeof(struct pfs_slot)),
-				   num_slots - 1, 0 };
+	struct pfs_index grown = { pfs_allocate(num_slots, sizeof(struct pfs_slot)),
+				   num_slots - 1 };
 	if (!grown.slots)
 		return false;
+	// Not calloc: a fresh page that is read before it is written faults twice.
+	pfs_index_clear(&grown);
 	for (size_t i = 0; index->slots && i <= index->mask; i++) {
 		const struct pfs_slot slot = index->slots[i];
 		if (slot.position_plus_one)

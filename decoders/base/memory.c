@@ -78,6 +78,17 @@ bool pfs_arena_reserve(struct pfs_arena *arena, size_t size)
 	return true;
 }
 
+void pfs_arena_absorb(struct pfs_arena *arena, struct pfs_arena *other)
+{
+	struct pfs_arena_block **end = &other->blocks;
+	while (*end)
+		end = &(*end)->next;
+	*end = arena->blocks;
+	arena->blocks = other->blocks;
+	arena->allocated += other->allocated;
+	*other = (struct pfs_arena){ 0 };
+}
+
 void pfs_arena_deinit(struct pfs_arena *arena)
 {
 	while (arena->blocks) {

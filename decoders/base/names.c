@@ -27,6 +27,11 @@ struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid)
 	return at == SIZE_MAX ? (struct pfs_text){ 0 } : names->list.items[at].text;
 }
 
+struct pfs_text pfs_names_text_at(const void *names, size_t position)
+{
+	return ((const struct pfs_names *)names)->list.items[position].text;
+}
+
 bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text)
 {
 	if (pfs_names_find(names, guid).data)
@@ -46,11 +51,38 @@ bool pfs_names_reserve_for(struct pfs_names *names, const struct pfs_names *othe
 	       pfs_arena_reserve(&names->arena, others->arena.allocated - others->arena.left);
 }
 
+static void prefetch_ahead(const struct pfs_names *names, const struct pfs_names *others, size_t i)
+{
+	enum { DISTANCE = 16 };
+	if (i + DISTANCE < others->list.count)
+		pfs_index_prefetch(&names->index,
+				   pfs_hash_word(others->list.items[i + DISTANCE].guid));
+}
+
 bool pfs_names_add_all(struct pfs_names *names, const struct pfs_names *others)
 {
-	for (size_t i = 0; i < others->list.count; i++)
+	for (size_t i = 0; i < others->list.count; i++) {
+		prefetch_ahead(names, others, i);
 		if (!pfs_names_add(names, others->list.items[i].guid, others->list.items[i].text))
 			return false;
+	}
+	return true;
+}
+
+bool pfs_names_absorb(struct pfs_names *names, struct pfs_names *others)
+{
+	const size_t count = others->list.count;
+	if (!pfs_vector_reserve(&names->list, count) || !pfs_index_reserve(&names->index, count))
+		return false;
+	pfs_arena_absorb(&names->arena, &others->arena);
+	for (size_t i = 0; i < count; i++) {
+		const struct pfs_name *name = &others->list.items[i];
+		prefetch_ahead(names, others, i);
+		if (pfs_names_position(names, name->guid) != SIZE_MAX)
+			continue;
+		pfs_index_insert(&names->index, pfs_hash_word(name->guid), names->list.count);
+		names->list.items[names->list.count++] = *name;
+	}
 	return true;
 }
 

@@ -16,13 +16,15 @@ struct writer {
 	uint64_t header[PFS_NUM_HEADER_WORDS];
 	struct pfs_instr_summary summaries[PFS_NUM_SUMMARIES];
 	size_t num_summaries;
-	bool wrote_table;
+	size_t *item_sizes;
+	bool planned;
 	bool summarized;
 };
 
 static void writer_deinit(struct writer *writer)
 {
 	pfs_selection_deinit(&writer->selection);
+	free(writer->item_sizes);
 	for (size_t id = 0; id < PFS_NUM_SUMMARIES; id++)
 		pfs_vector_deinit(&writer->summaries[id].cutoffs);
 }
@@ -57,34 +59,13 @@ static void write_record(const struct pfs_record *record, unsigned version, stru
 		pfs_buffer_u64(out, PFS_EMPTY_BLOCK_SIZE);
 }
 
-/** Hash order jumps about in memory: fetch a record early, and then what it points to. */
-static void prefetch_ahead(const struct pfs_selection *selection, size_t number)
-{
-	enum { DISTANCE = 8, CACHE_LINE = 64 };
-	if (number + 2 * (size_t)DISTANCE >= selection->num_names)
-		return;
-	const struct pfs_record *records = selection->instr->records.items;
-	const struct pfs_record *far =
-		&records[selection->names[number + 2 * (size_t)DISTANCE].position];
-	const struct pfs_record *near = &records[selection->names[number + DISTANCE].position];
-	__builtin_prefetch(far);
-	__builtin_prefetch(&far->num_bitmap_bytes);
-	__builtin_prefetch(near->name);
-	__builtin_prefetch(near->name + near->name_size / 2);
-	__builtin_prefetch(near->name + near->name_size);
-	__builtin_prefetch(near->counters);
-	__builtin_prefetch(near->counters +
-			   PFS_MIN(near->num_counters * sizeof(uint64_t), CACHE_LINE));
-	__builtin_prefetch(near->values);
-}
-
 static void write_item(const void *context, size_t number, struct pfs_buffer *out)
 {
 	const struct writer *writer = context;
 	const struct pfs_selection *selection = &writer->selection;
 	const struct pfs_record *records = selection->instr->records.items;
 	const size_t first = selection->names[number].position;
-	prefetch_ahead(selection, number);
+	pfs_selection_prefetch(selection, selection->names, number);
 	pfs_buffer_u64(out, records[first].name_size);
 	const size_t size_offset = out->size;
 	pfs_buffer_u64(out, 0);
@@ -95,31 +76,42 @@ static void write_item(const void *context, size_t number, struct pfs_buffer *ou
 	pfs_buffer_patch64(out, size_offset, out->size - start);
 }
 
-/** Close enough that the buffer need not grow, which would copy it. */
-static size_t estimate_size(const struct pfs_selection *selection)
+static size_t record_size(const struct pfs_record *record, unsigned version)
 {
-	enum { PER_RECORD = 96 };
-	size_t size = 0;
-	for (size_t i = 0; i < selection->instr->records.count; i++) {
-		const struct pfs_record *record = &selection->instr->records.items[i];
-		if (!selection->dropped[i])
-			size += PER_RECORD + record->name_size + pfs_values_size(record->values) +
-				((size_t)record->num_counters + record->num_bitmap_bytes) *
-					sizeof(uint64_t);
-	}
-	return size;
+	size_t num_words =
+		(version >= PFS_INDEXED_SHARED_NAMES ? 2 : 1) + (size_t)record->num_counters;
+	if (version >= PFS_INDEXED_UNIFORMITY)
+		num_words += 2 + (size_t)pfs_round_up8(record->num_bitmap_bytes) / sizeof(uint64_t);
+	else if (version >= PFS_INDEXED_BITMAPS)
+		num_words += 1 + (size_t)record->num_bitmap_bytes;
+	const size_t values_size =
+		record->values ? pfs_values_size(record->values) : PFS_EMPTY_BLOCK_SIZE;
+	return num_words * sizeof(uint64_t) + (version >= PFS_INDEXED_VALUES ? values_size : 0);
 }
 
-static bool write_table(struct writer *writer)
+/** Sorts the names, and measures what write_item() will append for each. */
+static bool plan_table(struct writer *writer)
 {
+	enum { PREFETCH_DISTANCE = 64 };
 	const struct pfs_selection *selection = &writer->selection;
-	const size_t num_buckets = pfs_disk_table_num_buckets(selection->num_names);
-	if (!pfs_buffer_reserve(writer->out, estimate_size(selection)) ||
-	    !pfs_disk_table_sort(selection->names, selection->num_names, num_buckets))
-		return pfs_fail_memory(writer->err);
-	return pfs_disk_table_write(selection->names, selection->num_names, num_buckets, write_item,
-				    writer, writer->out, &writer->header[PFS_BUCKETS_OFFSET],
-				    writer->err);
+	const struct pfs_record *records = selection->instr->records.items;
+	const size_t count = selection->instr->records.count;
+	size_t *sizes = writer->item_sizes = pfs_allocate(count, sizeof(*sizes));
+	if (!sizes)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (i + PREFETCH_DISTANCE < count)
+			__builtin_prefetch(records[i + PREFETCH_DISTANCE].values);
+		sizes[i] = 2 * sizeof(uint64_t) + records[i].name_size +
+			   record_size(&records[i], writer->version);
+	}
+	for (size_t i = 0; selection->has_shared_names && i < selection->num_names; i++) {
+		const size_t first = selection->names[i].position;
+		for (size_t at = selection->next[first]; at != PFS_LAST_OF_NAME;
+		     at = selection->next[at])
+			sizes[first] += record_size(&records[at], writer->version);
+	}
+	return pfs_disk_table_sort(selection->names, selection->num_names);
 }
 
 static bool summarize(struct writer *writer)
@@ -131,18 +123,13 @@ static bool summarize(struct writer *writer)
 	return true;
 }
 
-static void write_table_or_summarize(void *context, size_t number)
+static void plan_table_or_summarize(void *context, size_t number)
 {
 	struct writer *writer = context;
 	if (number == 0)
-		writer->wrote_table = write_table(writer);
+		writer->planned = plan_table(writer);
 	else
 		writer->summarized = summarize(writer);
-}
-
-static struct pfs_text name_at(const void *names, size_t position)
-{
-	return ((const struct pfs_names *)names)->list.items[position].text;
 }
 
 /** Hands each name to `write`, in bytewise order, so that the order of the inputs does not show. */
@@ -153,12 +140,12 @@ static void write_sorted(const struct pfs_names *names, struct pfs_buffer *out,
 	PFS_AUTO_FREE struct pfs_keyed *order = pfs_allocate(count, sizeof(*order));
 	for (size_t i = 0; order && i < count; i++)
 		order[i].position = i;
-	if (!order || !pfs_sort_by_text(order, count, name_at, names)) {
+	if (!order || !pfs_sort_by_text(order, count, pfs_names_text_at, names)) {
 		out->failed = true;
 		return;
 	}
 	for (size_t i = 0; i < count; i++)
-		write(name_at(names, order[i].position), out);
+		write(pfs_names_text_at(names, order[i].position), out);
 }
 
 static void write_build_id(struct pfs_text id, struct pfs_buffer *out)
@@ -267,11 +254,13 @@ bool pfs_instr_write_indexed(const struct pfs_profile *profile,
 	const size_t header_size = out->size;
 	if (writer.version >= PFS_INDEXED_SUMMARY)
 		pfs_buffer_zeros(out, writer.num_summaries * PFS_SUMMARY_SIZE);
-	pfs_parallel(2, write_table_or_summarize, &writer);
-	if (!writer.wrote_table)
-		return false;
-	if (!writer.summarized)
+	pfs_parallel(2, plan_table_or_summarize, &writer);
+	if (!writer.planned || !writer.summarized)
 		return pfs_fail_memory(err);
+	const struct pfs_disk_items items = { writer.selection.names, writer.selection.num_names,
+					      write_item, &writer, writer.item_sizes };
+	if (!pfs_disk_table_write(&items, out, &writer.header[PFS_BUCKETS_OFFSET], err))
+		return false;
 	writer.header[PFS_MEMPROF_OFFSET] = has_memprof ? out->size : 0;
 	if (has_memprof && !pfs_memprof_write_section(profile, options, out, notes, err))
 		return false;

@@ -13,6 +13,13 @@ struct pfs_shape {
 	size_t values_capacity;
 };
 
+/** Incoming counters that lie back to back, as do the held ones that they go to. */
+struct pfs_addition {
+	const uint8_t *sums;
+	const uint8_t *counts;
+	size_t count;
+};
+
 struct pfs_instr_merger {
 	/**
 	 * Preparing puts new records after the profile's last, where only these three see them,
@@ -25,15 +32,23 @@ struct pfs_instr_merger {
 	bool abandoned;
 
 	struct pfs_names names;
+	struct pfs_index name_fingerprints;
 
 	/** For each record of the prepared input: the held record, or PFS_SKIPPED. */
 	PFS_VECTOR(uint32_t) targets;
+	/** A further run of a binary is one addition. */
+	PFS_VECTOR(struct pfs_addition) additions;
+	/** The records that need more: they are new, or bring a mark, a bitmap or values. */
+	PFS_VECTOR(uint32_t) particulars;
 	struct pfs_dating dating;
 	struct pfs_buffer block;
 };
 
 bool pfs_instr_prepare(struct pfs_profile *profile, const struct pfs_profile *input,
 		       struct pfs_merge *merge, struct pfs_error *err);
+/** Part of preparing, once `targets` is filled in. */
+bool pfs_instr_name_new_records(const struct pfs_instr *held, const struct pfs_instr *incoming,
+				struct pfs_merge *merge, struct pfs_error *err);
 void pfs_instr_apply(struct pfs_profile *profile, const struct pfs_profile *input,
 		     struct pfs_merge *merge);
 void pfs_instr_merger_destroy(struct pfs_instr_merger *merger);

@@ -1,4 +1,5 @@
 /* The half of a merge that cannot fail: adds the prepared input, in memory that is reserved. */
+#include "instr/counters.h"
 #include "instr/merge.h"
 #include "instr/values.h"
 
@@ -22,24 +23,25 @@ static uint8_t *owned(const uint8_t *data)
 	return pointer.owned;
 }
 
-static bool add_counters(uint8_t *sums, const struct pfs_record *record, uint64_t weight)
+static void run_additions(struct application *application)
 {
-	bool saturated = false;
-	for (size_t i = 0; i < record->num_counters; i++, sums += sizeof(uint64_t)) {
-		const uint64_t sum = pfs_saturating_add(
-			pfs_load64(sums),
-			pfs_saturating_multiply(pfs_record_counter(record, i), weight));
-		saturated |= sum > PFS_MAX_COUNT;
-		pfs_store64(sums, PFS_MIN(sum, PFS_MAX_COUNT));
+	const struct pfs_instr_merger *merger = application->held->merger;
+	for (size_t i = 0; i < merger->additions.count; i++) {
+		const struct pfs_addition *addition = &merger->additions.items[i];
+		if (i + PREFETCH_DISTANCE < merger->additions.count) {
+			__builtin_prefetch(addition[PREFETCH_DISTANCE].sums);
+			__builtin_prefetch(addition[PREFETCH_DISTANCE].counts);
+		}
+		application->losses.saturated |=
+			pfs_counters_add(owned(addition->sums), addition->counts, addition->count,
+					 application->weight);
 	}
-	return saturated;
 }
 
 static void merge_counters(struct application *application, struct pfs_record *target,
 			   const struct pfs_record *record)
 {
 	const size_t size = record->num_counters * sizeof(uint64_t);
-	target->executed |= record->executed;
 	if (!target->counters) {
 		uint8_t *counters = pfs_arena_allocate(&application->held->arena, size);
 		target->counters = counters;
@@ -55,7 +57,8 @@ static void merge_counters(struct application *application, struct pfs_record *t
 			    PFS_MAX(pfs_record_counter(target, 0), pfs_record_counter(record, 0)));
 	else
 		application->losses.saturated |=
-			add_counters(owned(target->counters), record, application->weight);
+			pfs_counters_add(owned(target->counters), record->counters,
+					 record->num_counters, application->weight);
 }
 
 static void merge_bitmap(struct pfs_arena *arena, struct pfs_record *target,
@@ -75,8 +78,6 @@ static void merge_values(struct application *application, size_t position,
 {
 	struct pfs_instr *held = application->held;
 	struct pfs_record *target = &held->records.items[position];
-	if (target->values_merged && pfs_values_add_nothing(target, record))
-		return;
 	struct pfs_buffer *block = &held->merger->block;
 	block->size = 0;
 	pfs_values_merge(target, record, application->weight, block, &application->losses);
@@ -89,30 +90,44 @@ static void merge_values(struct application *application, size_t position,
 	memcpy(owned(target->values), block->data, block->size);
 }
 
+static void prefetch_ahead(const struct pfs_instr *held, const struct pfs_instr *incoming, size_t i)
+{
+	const struct pfs_instr_merger *merger = held->merger;
+	if (i + 2 * (size_t)PREFETCH_DISTANCE >= merger->particulars.count)
+		return;
+	const uint32_t near = merger->particulars.items[i + PREFETCH_DISTANCE];
+	const uint32_t far = merger->particulars.items[i + 2 * (size_t)PREFETCH_DISTANCE];
+	__builtin_prefetch(&incoming->records.items[far].values);
+	__builtin_prefetch(&held->records.items[merger->targets.items[far]].values);
+	__builtin_prefetch(&merger->shapes.items[merger->targets.items[far]]);
+	pfs_values_prefetch(incoming->records.items[near].values);
+	pfs_values_prefetch(held->records.items[merger->targets.items[near]].values);
+}
+
 static void merge_records(struct application *application, const struct pfs_instr *incoming)
 {
 	struct pfs_instr *held = application->held;
-	const uint32_t *targets = held->merger->targets.items;
-	const size_t num_old = held->records.count, count = incoming->records.count;
-	for (size_t i = 0; i < count; i++) {
-		const struct pfs_record *record = &incoming->records.items[i];
-		const size_t ahead = i + PREFETCH_DISTANCE;
-		if (ahead < count && record[PREFETCH_DISTANCE].executed &&
-		    targets[ahead] != PFS_SKIPPED) {
-			__builtin_prefetch(record[PREFETCH_DISTANCE].counters);
-			__builtin_prefetch(&held->records.items[targets[ahead]]);
-		}
-		if (targets[i] == PFS_SKIPPED)
-			continue;
-		struct pfs_record *target = &held->records.items[targets[i]];
-		if (record->executed || targets[i] >= num_old)
-			merge_counters(application, target, record);
+	const struct pfs_instr_merger *merger = held->merger;
+	const uint32_t *numbers = merger->particulars.items, *targets = merger->targets.items;
+	run_additions(application);
+	// New counters first, so that they lie back to back as they do in the binary's next run.
+	for (size_t i = 0; i < merger->particulars.count; i++)
+		if (targets[numbers[i]] >= held->records.count)
+			merge_counters(application, &held->records.items[targets[numbers[i]]],
+				       &incoming->records.items[numbers[i]]);
+	for (size_t i = 0; i < merger->particulars.count; i++) {
+		const struct pfs_record *record = &incoming->records.items[numbers[i]];
+		prefetch_ahead(held, incoming, i);
+		if (record->pseudo)
+			merge_counters(application, &held->records.items[targets[numbers[i]]],
+				       record);
 		if (record->num_bitmap_bytes)
-			merge_bitmap(&held->arena, target, record);
+			merge_bitmap(&held->arena, &held->records.items[targets[numbers[i]]],
+				     record);
 		if (record->values)
-			merge_values(application, targets[i], record);
+			merge_values(application, targets[numbers[i]], record);
 	}
-	held->records.count = held->merger->num_records;
+	held->records.count = merger->num_records;
 }
 
 /** As in LLVM 22, the first traces stay, and later ones are only counted. */

@@ -1,14 +1,12 @@
 /* The half of a merge that can fail: finds each incoming record's place, and reserves memory. */
+#include "instr/counters.h"
 #include "instr/indexed.h"
 #include "instr/merge.h"
-#include "instr/raw_names.h"
 #include "instr/text.h"
 #include "instr/values.h"
 #include "instr/version.h"
 
-#include <inttypes.h>
-
-enum { PREFETCH_DISTANCE = 12, NOTES_ROOM = 1024 };
+enum { PREFETCH_DISTANCE = 12, FAR_AHEAD = 64, NOTES_ROOM = 1024 };
 
 /** An incoming record that is left out, whole or but for its counters. */
 struct misfit {
@@ -26,6 +24,7 @@ struct plan {
 	size_t arena_size;
 	size_t largest_held_block;
 	size_t incoming_blocks_size;
+	struct pfs_addition open_addition;
 	PFS_VECTOR(struct misfit) misfits;
 };
 
@@ -41,7 +40,10 @@ void pfs_instr_merger_destroy(struct pfs_instr_merger *merger)
 	pfs_index_deinit(&merger->index);
 	pfs_vector_deinit(&merger->shapes);
 	pfs_names_deinit(&merger->names);
+	pfs_index_deinit(&merger->name_fingerprints);
 	pfs_vector_deinit(&merger->targets);
+	pfs_vector_deinit(&merger->additions);
+	pfs_vector_deinit(&merger->particulars);
 	pfs_buffer_deinit(&merger->block);
 	free(merger);
 }
@@ -112,27 +114,98 @@ static bool adopt_size(uint32_t *held, uint32_t incoming)
 	return incoming == 0 || incoming == *held;
 }
 
-/** Returns what keeps the record's sites or bitmap from joining, or NULL. */
-static const char *plan_extras(struct plan *plan, const struct pfs_record *record,
-			       uint32_t position)
+static bool add_misfit(struct plan *plan, size_t record, size_t held, const char *cause)
 {
+	return pfs_vector_push(&plan->misfits, (struct misfit){ record, held, cause });
+}
+
+/** Fits a record's sites and bitmap to its target. Sets `needed` if they would change that. */
+static bool plan_extras(struct plan *plan, size_t number, uint32_t position, bool *needed)
+{
+	const struct pfs_record *record = &plan->incoming->records.items[number];
 	struct pfs_shape *shape = &plan->merger->shapes.items[position];
 	const char *misfit = NULL;
 	if (!adopt_size(&shape->num_bitmap_bytes, record->num_bitmap_bytes))
 		misfit = "another bitmap size";
+	*needed |= record->num_bitmap_bytes || !plan->held->records.items[position].values_merged;
 	struct pfs_sites sites[PFS_NUM_VALUE_KINDS];
 	pfs_record_sites(record, sites);
-	for (size_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++)
+	for (size_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++) {
+		*needed |= sites[kind].count != shape->num_sites[kind] ||
+			   pfs_sites_num_values(&sites[kind]);
 		if (!adopt_size(&shape->num_sites[kind], sites[kind].count))
 			misfit = "another number of value sites";
+	}
+	if (*needed) {
+		// A block that outgrows its room gets twice its size, perhaps more than once.
+		const size_t block_size = pfs_values_size(record->values);
+		plan->arena_size += (size_t)pfs_round_up8(record->num_bitmap_bytes) +
+				    4 * (shape->values_capacity + block_size);
+		plan->largest_held_block =
+			PFS_MAX(plan->largest_held_block, shape->values_capacity);
+		plan->incoming_blocks_size += block_size;
+	}
+	return !misfit || add_misfit(plan, number, position, misfit);
+}
 
-	// A block that outgrows its room gets twice its size, perhaps more than once in one input.
-	const size_t block_size = pfs_values_size(record->values);
-	plan->arena_size += (size_t)pfs_round_up8(record->num_bitmap_bytes) +
-			    4 * (shape->values_capacity + block_size);
-	plan->largest_held_block = PFS_MAX(plan->largest_held_block, shape->values_capacity);
-	plan->incoming_blocks_size += block_size;
-	return misfit;
+/** Most functions do not run, and leaving them out saves fetching their sums. */
+static bool close_addition(struct pfs_instr_merger *merger, struct pfs_addition addition)
+{
+	return pfs_counters_are_zero(addition.counts, addition.count) ||
+	       pfs_vector_push(&merger->additions, addition);
+}
+
+static inline bool plan_addition(struct plan *plan, const struct pfs_record *held,
+				 const struct pfs_record *record)
+{
+	struct pfs_addition *open = &plan->open_addition;
+	const size_t size = open->count * sizeof(uint64_t);
+	if (!size || held->counters != open->sums + size ||
+	    record->counters != open->counts + size) {
+		if (!close_addition(plan->merger, *open))
+			return false;
+		*open = (struct pfs_addition){ held->counters, record->counters, 0 };
+	}
+	open->count += record->num_counters;
+	return true;
+}
+
+static inline bool plan_record(struct plan *plan, size_t number, uint32_t position)
+{
+	struct pfs_instr_merger *merger = plan->merger;
+	const struct pfs_record *record = &plan->incoming->records.items[number];
+	const struct pfs_record *held = &plan->held->records.items[position];
+	merger->targets.items[number] = PFS_SKIPPED;
+	if (held->num_counters != record->num_counters)
+		return add_misfit(plan, number, position, "another number of counters");
+	if (held->pseudo != record->pseudo)
+		return add_misfit(plan, number, position,
+				  "a hot or warm mark on one side and counts on the other");
+	merger->targets.items[number] = position;
+	bool particular = position >= plan->held->records.count || record->pseudo;
+	if (!particular && !plan_addition(plan, held, record))
+		return false;
+	if ((record->values || record->num_bitmap_bytes) &&
+	    !plan_extras(plan, number, position, &particular))
+		return false;
+	return !particular || pfs_vector_push(&merger->particulars, (uint32_t)number);
+}
+
+/** Fetches the index's slot for a far record, and what the slot leads to for a near one. */
+static void prefetch_ahead(const struct plan *plan, size_t number)
+{
+	if (number + 2 * (size_t)PREFETCH_DISTANCE >= plan->incoming->records.count)
+		return;
+	const struct pfs_record *near = &plan->incoming->records.items[number + PREFETCH_DISTANCE];
+	pfs_index_prefetch(&plan->merger->index, hash_identity(near + PREFETCH_DISTANCE));
+	struct pfs_probe probe = pfs_index_probe(&plan->merger->index, hash_identity(near));
+	uint32_t position;
+	if (!pfs_probe_next(&probe, &position))
+		return;
+	__builtin_prefetch(&plan->held->records.items[position]);
+	__builtin_prefetch(&plan->held->records.items[position].pseudo);
+	if (near->values)
+		__builtin_prefetch(&plan->merger->shapes.items[position]);
 }
 
 static bool place_records(struct plan *plan)
@@ -140,130 +213,32 @@ static bool place_records(struct plan *plan)
 	struct pfs_instr_merger *merger = plan->merger;
 	const struct pfs_record *records = plan->incoming->records.items;
 	const size_t count = plan->incoming->records.count;
-	merger->targets.count = 0;
+	merger->targets.count = merger->additions.count = merger->particulars.count = 0;
 	if (!pfs_vector_reserve(&merger->targets, count) ||
 	    (merger->num_records == 0 && !reserve_records(plan, count)))
 		return false;
-	uint32_t *targets = merger->targets.items;
-	uint32_t position = 0;
-	for (size_t i = 0; i < count; i++, position++) {
-		const struct pfs_record *record = &records[i];
-		// Runs of one binary repeat their order, so the next record is nearly always the
-		// one.
-		if (position >= merger->num_records ||
-		    !same_identity(&plan->held->records.items[position], record)) {
-			if (i + PREFETCH_DISTANCE < count)
-				pfs_index_prefetch(&merger->index,
-						   hash_identity(record + PREFETCH_DISTANCE));
-			if (!find_or_add(plan, record, &position))
+	// Runs of one binary repeat their order, so while the next record is the one, try that
+	// first.
+	bool in_order = true;
+	for (uint32_t i = 0, next = 0; i < count; i++) {
+		uint32_t position = next;
+		if (!in_order || next >= merger->num_records ||
+		    !same_identity(&plan->held->records.items[next], &records[i])) {
+			prefetch_ahead(plan, i);
+			if (!find_or_add(plan, &records[i], &position))
 				return false;
+			in_order = position == next;
 		}
-		const struct pfs_record *held = &plan->held->records.items[position];
-		const char *cause = NULL;
-		targets[i] = PFS_SKIPPED;
-		if (held->num_counters != record->num_counters) {
-			cause = "another number of counters";
-		} else if (held->pseudo != record->pseudo) {
-			cause = "a hot or warm mark on one side and counts on the other";
-		} else {
-			targets[i] = position;
-			if (record->values || record->num_bitmap_bytes)
-				cause = plan_extras(plan, record, position);
+		if (in_order && i + FAR_AHEAD < count &&
+		    position + FAR_AHEAD < merger->num_records) {
+			__builtin_prefetch(&merger->shapes.items[position + FAR_AHEAD]);
+			__builtin_prefetch(records[i + FAR_AHEAD].values);
 		}
-		if (cause &&
-		    !pfs_vector_push(&plan->misfits, (struct misfit){ i, position, cause }))
+		if (!plan_record(plan, i, position))
 			return false;
+		next = position + 1;
 	}
-	return true;
-}
-
-/** The record that an incoming one will join, if it is new and has no name yet. */
-static struct pfs_record *nameless_target(const struct plan *plan, size_t record)
-{
-	const uint32_t position = plan->merger->targets.items[record];
-	if (position == PFS_SKIPPED || position < plan->held->records.count)
-		return NULL;
-	struct pfs_record *target = &plan->held->records.items[position];
-	return target->name ? NULL : target;
-}
-
-static struct pfs_text known_name(const void *context, size_t record)
-{
-	const struct plan *plan = context;
-	const uint32_t position = plan->merger->targets.items[record];
-	return position == PFS_SKIPPED ? (struct pfs_text){ 0 }
-				       : pfs_record_name(&plan->held->records.items[position]);
-}
-
-static bool take_name(const struct plan *plan, struct pfs_record *target)
-{
-	const struct pfs_text name = pfs_names_find(&plan->merger->names, target->guid);
-	target->name = name.data;
-	target->name_size = (uint32_t)name.size;
-	return name.data != NULL;
-}
-
-static bool name_from_section(struct plan *plan, const struct pfs_packed_names *packed)
-{
-	bool unpacked = false;
-	for (size_t i = 0; i < packed->num_records; i++) {
-		struct pfs_record *target = nameless_target(plan, packed->first_record + i);
-		if (!target || take_name(plan, target))
-			continue;
-		if (!unpacked && !pfs_packed_names_unpack(packed, known_name, plan,
-							  &plan->merger->names, plan->err))
-			return false;
-		unpacked = true;
-		if (!take_name(plan, target))
-			return pfs_fail_at(
-				plan->err, PFS_MALFORMED, pfs_cursor_offset(&packed->section),
-				"the names section lacks the function 0x%016" PRIx64, target->guid);
-	}
-	return true;
-}
-
-/** An indexed input states its GUIDs. A damaged name would stick to the function for good. */
-static bool check_stored_guid(const struct plan *plan, const struct pfs_record *record)
-{
-	const struct pfs_indexed_table *table = plan->incoming->table;
-	return !table || plan->merge->is_stored_file ||
-	       pfs_guid(pfs_record_name(record)) == record->guid ||
-	       pfs_fail_at(plan->err, PFS_MALFORMED,
-			   (uint64_t)((const uint8_t *)record->name - table->items.file),
-			   "the name %s does not match its hash",
-			   pfs_quote(pfs_record_name(record)).text);
-}
-
-static bool name_new_records(struct plan *plan)
-{
-	const struct pfs_instr *incoming = plan->incoming;
-	struct pfs_names *names = &plan->merger->names;
-	const size_t num_new = plan->merger->num_records - plan->held->records.count;
-	if (num_new == 0)
-		return true;
-	if (!pfs_index_reserve(&names->index, num_new) ||
-	    !pfs_vector_reserve(&names->list, num_new))
-		return pfs_fail_memory(plan->err);
-	for (size_t i = 0; i < incoming->names.count; i++)
-		if (!name_from_section(plan, &incoming->names.items[i]))
-			return false;
-	for (size_t i = 0; i < incoming->records.count; i++) {
-		const struct pfs_record *record = &incoming->records.items[i];
-		struct pfs_record *target = record->name ? nameless_target(plan, i) : NULL;
-		if (!target || take_name(plan, target))
-			continue;
-		if (!check_stored_guid(plan, record))
-			return false;
-		if (!pfs_names_add(names, record->guid, pfs_record_name(record)))
-			return pfs_fail_memory(plan->err);
-		take_name(plan, target);
-	}
-	return true;
-}
-
-static struct pfs_text find_name(const void *names, uint64_t guid)
-{
-	return pfs_names_find(names, guid);
+	return close_addition(merger, plan->open_addition);
 }
 
 /** Writes what is left out of a record, and only that, so that merging it later doubles nothing. */
@@ -289,8 +264,7 @@ static bool keep_misfit(const struct plan *plan, const struct misfit *misfit)
 		record.counters = rest.data;
 		record.values = rest.data + block.start;
 	}
-	const struct pfs_namer namer = { find_name, &plan->merger->names,
-					 &plan->incoming->vtable_names };
+	const struct pfs_namer namer = { &plan->merger->names, &plan->incoming->vtable_names };
 	pfs_text_write_record(&record, &namer, &plan->merge->skipped);
 	return true;
 }
@@ -316,42 +290,6 @@ static bool report_misfits(const struct plan *plan)
 	for (size_t i = 0; i < count; i++)
 		if (!keep_misfit(plan, &first[i]))
 			return pfs_fail_memory(plan->err);
-	return true;
-}
-
-/**
- * Remarks on names that get another hash. Having been known before is not enough, since refused
- * inputs leave their names behind; it only keeps the search of the held records rare.
- */
-static bool note_second_hashes(const struct plan *plan, size_t num_names_before)
-{
-	const struct pfs_record *records = plan->held->records.items;
-	const struct pfs_names *names = &plan->merger->names;
-	const size_t first_new = plan->held->records.count;
-	if (first_new == 0 || plan->incoming->flags & PFS_INSTR_CONTEXT_SENSITIVE)
-		return true;
-	PFS_AUTO_FREE bool *has_new_record = NULL;
-	for (size_t i = first_new; i < plan->merger->num_records; i++) {
-		const size_t name = pfs_names_position(names, records[i].guid);
-		if (name >= num_names_before)
-			continue;
-		if (!has_new_record)
-			has_new_record = pfs_allocate_zeroed(num_names_before, sizeof(bool));
-		if (!has_new_record)
-			return false;
-		has_new_record[name] = true;
-	}
-	size_t count = 0;
-	struct pfs_text example = { 0 };
-	for (size_t i = 0; has_new_record && i < first_new; i++) {
-		bool *marked = &has_new_record[pfs_names_position(names, records[i].guid)];
-		if (*marked && count++ == 0)
-			example = pfs_record_name(&records[i]);
-		*marked = false;
-	}
-	if (count)
-		pfs_note(&plan->merge->remarks, "%zu name%s got another hash, first %s", count,
-			 count == 1 ? "" : "s", pfs_quote(example).text);
 	return true;
 }
 
@@ -395,12 +333,10 @@ bool pfs_instr_prepare(struct pfs_profile *profile, const struct pfs_profile *in
 	if (merger->abandoned)
 		forget_abandoned(held, merger);
 	merger->abandoned = true;
-	const size_t num_names_before = merger->names.list.count;
 	PFS_AUTO(plan_deinit) struct plan plan = { held, merger, incoming, merge, err };
 	if (!place_records(&plan))
 		return pfs_fail_memory(err);
-	if (!name_new_records(&plan) || !report_misfits(&plan))
+	if (!pfs_instr_name_new_records(held, incoming, merge, err) || !report_misfits(&plan))
 		return false;
-	return (note_second_hashes(&plan, num_names_before) && reserve_for_apply(&plan)) ||
-	       pfs_fail_memory(err);
+	return reserve_for_apply(&plan) || pfs_fail_memory(err);
 }

@@ -1,6 +1,7 @@
 #include "instr/model.h"
 
 #include "base/compress.h"
+#include "instr/counters.h"
 #include "instr/indexed.h"
 #include "instr/merge.h"
 #include "instr/text.h"
@@ -64,23 +65,17 @@ struct pfs_instr *pfs_instr_attach(struct pfs_profile *profile, struct pfs_error
 	return profile->parts[PFS_INSTR];
 }
 
-uint64_t pfs_record_survey(struct pfs_record *record)
-{
-	uint64_t total = 0;
-	for (size_t i = 0; i < record->num_counters; i++)
-		total = pfs_saturating_add(total, pfs_record_counter(record, i));
-	record->executed = total != 0;
-	record->pseudo = record->num_counters && pfs_record_counter(record, 0) > PFS_MAX_COUNT;
-	return record->pseudo ? 0 : total;
-}
-
 bool pfs_instr_add_record(struct pfs_instr *instr, const struct pfs_record *record,
 			  struct pfs_error *err)
 {
 	if (!pfs_vector_push(&instr->records, *record))
 		return pfs_fail_memory(err);
 	struct pfs_record *added = &instr->records.items[instr->records.count - 1];
-	instr->total = pfs_saturating_add(instr->total, pfs_record_survey(added));
+	added->pseudo = pfs_record_has_mark(record);
+	if (!added->pseudo)
+		instr->total = pfs_saturating_add(
+			instr->total,
+			pfs_counters_survey(record->counters, record->num_counters).sum);
 	return true;
 }
 

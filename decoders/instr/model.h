@@ -25,9 +25,13 @@ struct pfs_packed_names {
 /** Gives a profile that is being decoded its instrumentation part. NULL on failure. */
 struct pfs_instr *pfs_instr_attach(struct pfs_profile *profile, struct pfs_error *err);
 
-/** Sets `executed` and `pseudo` from the record's counters, and returns their sum. */
-uint64_t pfs_record_survey(struct pfs_record *record);
-/** Appends a record that a reader has filled in. */
+/** What `pseudo` stands for. */
+static inline bool pfs_record_has_mark(const struct pfs_record *record)
+{
+	return record->num_counters && pfs_record_counter(record, 0) > PFS_MAX_COUNT;
+}
+
+/** Appends a record that a reader has filled in but for `pseudo`. */
 bool pfs_instr_add_record(struct pfs_instr *instr, const struct pfs_record *record,
 			  struct pfs_error *err);
 

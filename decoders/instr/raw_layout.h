@@ -78,8 +78,11 @@ bool pfs_raw_open(struct pfs_cursor *file, struct raw_profile *raw);
 static inline bool pfs_raw_has_sites(const struct raw_profile *raw, const uint8_t *record)
 {
 	unsigned sites = 0;
-	for (size_t kind = 0; kind < raw->num_value_kinds; kind++)
-		sites |= pfs_load16(record + raw->record.num_sites + kind * sizeof(uint16_t));
+#pragma GCC unroll 3
+	for (size_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++)
+		if (kind < raw->num_value_kinds)
+			sites |= pfs_load16(record + raw->record.num_sites +
+					    kind * sizeof(uint16_t));
 	return sites != 0;
 }
 

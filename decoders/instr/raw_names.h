@@ -10,11 +10,11 @@
 /** Checks that a names section is a series of chunks. */
 bool pfs_packed_names_check(struct pfs_cursor section);
 
-/** The name of the section's record with this number, if it is known; else `data` is NULL. */
-typedef struct pfs_text pfs_known_name(const void *context, size_t record);
-
-/** Adds the section's names to `names`. `known`, which may be NULL, only saves time. */
-bool pfs_packed_names_unpack(const struct pfs_packed_names *packed, pfs_known_name *known,
-			     const void *context, struct pfs_names *names, struct pfs_error *err);
+/**
+ * Adds the section's names to `names`. `fingerprints`, which may be NULL, is the caller's to keep
+ * beside `names`. It saves the MD5 of known names, and may very rarely pass over a new one.
+ */
+bool pfs_packed_names_unpack(struct pfs_cursor section, struct pfs_names *names,
+			     struct pfs_index *fingerprints, struct pfs_error *err);
 
 #endif

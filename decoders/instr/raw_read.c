@@ -1,5 +1,6 @@
 /* Raw profiles, as the runtime writes them: one or more back to back. */
 #include "binary/correlate.h"
+#include "instr/counters.h"
 #include "instr/raw_names.h"
 #include "instr/raw_values.h"
 #include "instr/version.h"
@@ -22,6 +23,14 @@ static const unsigned paired_versions[PFS_NEWEST_RAW_VERSION + 1] = {
 /** From this raw version on, the compiler may be older than LLVM 22 or not. */
 #define FIRST_AMBIGUOUS_VERSION 10
 
+/** The counters of consecutive records that lie back to back, and so can be summed in one go. */
+struct stretch {
+	const uint8_t *counters;
+	const uint8_t *in_file; /**< The same, unless they were converted. */
+	size_t size;
+	size_t first_record;
+};
+
 struct reader {
 	struct pfs_cursor file;
 	struct pfs_profile *profile;
@@ -29,12 +38,15 @@ struct reader {
 	const struct pfs_read_options *options;
 	struct raw_profile raw;
 	uint64_t bytes_referenced;
+	struct stretch unsummed;
+	struct raw_sited sited;
 	/** Timestamps of first calls, each with its record. */
 	PFS_VECTOR(struct pfs_keyed) first_calls;
 };
 
 static void reader_deinit(struct reader *reader)
 {
+	pfs_vector_deinit(&reader->sited.numbers);
 	pfs_vector_deinit(&reader->first_calls);
 }
 
@@ -89,28 +101,40 @@ static bool convert_counters(struct reader *reader, struct pfs_record *record)
 	return true;
 }
 
-static bool check_large_counts(const struct reader *reader, const struct pfs_record *record,
-			       const uint8_t *counters)
+static bool check_large_counts(const struct reader *reader, struct stretch stretch)
 {
-	size_t wild = 0;
-	while (wild < record->num_counters && pfs_record_counter(record, wild) <= MAX_RAW_COUNT)
-		wild++;
-	if (wild == record->num_counters)
+	size_t at = 0;
+	while (at < stretch.size && pfs_load64(stretch.counters + at) <= MAX_RAW_COUNT)
+		at += sizeof(uint64_t);
+	if (at == stretch.size)
 		return true;
+	const struct pfs_record *record = &reader->instr->records.items[stretch.first_record];
+	size_t wild = at / sizeof(uint64_t);
+	while (wild >= record->num_counters)
+		wild -= record++->num_counters;
 
 	PFS_AUTO(pfs_names_deinit) struct pfs_names names = { 0 };
-	const struct pfs_packed_names packed = { .section = reader->raw.names };
 	if (!record->name &&
-	    !pfs_packed_names_unpack(&packed, NULL, NULL, &names, reader->file.err))
+	    !pfs_packed_names_unpack(reader->raw.names, &names, NULL, reader->file.err))
 		return false;
 	const struct pfs_text name =
 		record->name ? pfs_record_name(record) : pfs_names_find(&names, record->guid);
 	return pfs_fail_at(reader->file.err, PFS_MALFORMED,
-			   (uint64_t)(counters - reader->file.origin) + wild * sizeof(uint64_t),
+			   (uint64_t)(stretch.in_file - reader->file.origin) + at,
 			   "counter %zu of %s is %" PRIu64 ", more than any run can count; "
 			   "the program may have overwritten it",
 			   wild, name.data ? pfs_quote(name).text : "a nameless function",
 			   pfs_record_counter(record, wild));
+}
+
+static bool sum_stretch(struct reader *reader)
+{
+	const struct stretch stretch = reader->unsummed;
+	reader->unsummed = (struct stretch){ 0 };
+	const struct pfs_survey survey =
+		pfs_counters_survey(stretch.counters, stretch.size / sizeof(uint64_t));
+	reader->instr->total = pfs_saturating_add(reader->instr->total, survey.sum);
+	return survey.bits <= MAX_RAW_COUNT || check_large_counts(reader, stretch);
 }
 
 static inline uint64_t counters_size(const struct raw_profile *raw, const struct pfs_record *record)
@@ -135,14 +159,16 @@ static inline bool take_counters(struct reader *reader, const uint8_t *at,
 	if ((bytes || raw->big_endian) && !convert_counters(reader, record))
 		return false;
 
-	uint64_t sum = 0, bits = 0;
-	for (size_t i = 0; i < record->num_counters; i++) {
-		sum += pfs_record_counter(record, i);
-		bits |= pfs_record_counter(record, i);
+	struct stretch *stretch = &reader->unsummed;
+	if (!stretch->size || record->counters != stretch->counters + stretch->size ||
+	    (!bytes && in_file != stretch->in_file + stretch->size)) {
+		if (stretch->size && !sum_stretch(reader))
+			return false;
+		*stretch = (struct stretch){ record->counters, in_file, 0,
+					     reader->instr->records.count };
 	}
-	record->executed = bits != 0;
-	reader->instr->total = pfs_saturating_add(reader->instr->total, sum);
-	return bits <= MAX_RAW_COUNT || check_large_counts(reader, record, in_file);
+	stretch->size += record->num_counters * sizeof(uint64_t);
+	return true;
 }
 
 static inline bool read_counters(struct reader *reader, const uint8_t *at,
@@ -188,13 +214,16 @@ static inline bool read_bitmap(struct reader *reader, const uint8_t *at, struct 
 	return record->bitmap || reject_record(reader, at, "bitmap is outside its section");
 }
 
-static bool read_records(struct reader *reader, bool *has_sites)
+static bool read_records(struct reader *reader)
 {
 	const struct raw_profile *raw = &reader->raw;
 	struct pfs_instr *instr = reader->instr;
 	const uint64_t most_bytes = MAX_SHARING * (uint64_t)pfs_cursor_offset(&reader->file);
-	if (!pfs_vector_reserve(&instr->records, (size_t)raw->header.num_records))
+	reader->sited.numbers.count = 0;
+	if (!pfs_vector_reserve(&instr->records, (size_t)raw->header.num_records) ||
+	    !pfs_vector_reserve(&reader->sited.numbers, (size_t)raw->header.num_records))
 		return pfs_fail_memory(reader->file.err);
+	uint32_t number = 0;
 	for (const uint8_t *at = raw->records.next; at < raw->records.end; at += raw->record.size) {
 		struct pfs_record *record = &instr->records.items[instr->records.count];
 		*record = (struct pfs_record){ 0 };
@@ -203,10 +232,12 @@ static bool read_records(struct reader *reader, bool *has_sites)
 			return false;
 		if (reader->bytes_referenced > most_bytes)
 			return reject_record(reader, at, "data overlaps that of too many others");
-		*has_sites = *has_sites || pfs_raw_has_sites(raw, at);
+		// No branch: sites come at random.
+		reader->sited.numbers.items[reader->sited.numbers.count] = number++;
+		reader->sited.numbers.count += pfs_raw_has_sites(raw, at);
 		instr->records.count++;
 	}
-	return true;
+	return !reader->unsummed.size || sum_stretch(reader);
 }
 
 static bool read_probes(struct reader *reader, const struct pfs_correlation *correlation)
@@ -310,13 +341,13 @@ static bool read_profile(struct reader *reader)
 		if (!pfs_vector_push(&instr->names, names))
 			return pfs_fail_memory(reader->file.err);
 	}
-	bool has_sites = false;
-	if (!read_records(reader, &has_sites))
+	if (!read_records(reader))
 		return false;
+	const bool has_sites = reader->sited.numbers.count > 0;
 	reader->profile->may_be_cut = has_sites && pfs_raw_lacks_values(&reader->file);
 	return !has_sites || reader->profile->may_be_cut ||
-	       pfs_raw_read_values(&reader->file, raw, instr->records.items + names.first_record,
-				   instr);
+	       pfs_raw_read_values(&reader->file, raw, &reader->sited,
+				   instr->records.items + names.first_record, instr);
 }
 
 /** One trace for the whole file: its functions by the time of their first call, then by GUID. */

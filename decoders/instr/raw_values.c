@@ -4,62 +4,124 @@
 
 #include <profilefs/sort.h>
 
-struct function_address {
+struct callee {
 	uint64_t address;
 	uint64_t guid;
+	bool found;
 };
 
+/** A call target in a block, which waits for its GUID. */
+struct call {
+	uint8_t *value;
+	uint32_t callee;
+};
+
+/** Far fewer functions are called through pointers than there are, so it is those that we index. */
 struct resolver {
 	const struct raw_profile *raw;
-	const struct pfs_record *records;
-	/** Both are built when the first address of their kind is met. */
-	PFS_VECTOR(struct function_address) functions;
-	struct pfs_index functions_by_address;
+	PFS_VECTOR(struct call) calls;
+	PFS_VECTOR(struct callee) callees;
+	struct pfs_index callees_by_address;
+	/** Built when the first vtable value is met. */
 	struct pfs_keyed *vtables_by_address;
-	struct pfs_buffer block;
 };
 
 static void resolver_deinit(struct resolver *resolver)
 {
-	pfs_vector_deinit(&resolver->functions);
-	pfs_index_deinit(&resolver->functions_by_address);
+	pfs_vector_deinit(&resolver->calls);
+	pfs_vector_deinit(&resolver->callees);
+	pfs_index_deinit(&resolver->callees_by_address);
 	free(resolver->vtables_by_address);
-	pfs_buffer_deinit(&resolver->block);
 }
 
-static struct function_address *find_function(const struct resolver *resolver, uint64_t address)
+static inline bool find_callee(const struct resolver *resolver, uint64_t address,
+			       uint32_t *position)
 {
 	struct pfs_probe probe =
-		pfs_index_probe(&resolver->functions_by_address, pfs_hash_word(address));
-	for (uint32_t at; pfs_probe_next(&probe, &at);)
-		if (resolver->functions.items[at].address == address)
-			return &resolver->functions.items[at];
-	return NULL;
+		pfs_index_probe(&resolver->callees_by_address, pfs_hash_word(address));
+	while (pfs_probe_next(&probe, position))
+		if (resolver->callees.items[*position].address == address)
+			return true;
+	return false;
 }
 
-static bool index_functions(struct resolver *resolver)
+static bool list_callees(struct resolver *resolver)
 {
-	const struct raw_profile *raw = resolver->raw;
-	const struct pfs_record *record = resolver->records;
-	for (const uint8_t *at = raw->records.next; at < raw->records.end; at += raw->record.size) {
-		const struct function_address function = {
-			pfs_raw_pointer(raw, at + raw->record.function_pointer), record++->guid
-		};
-		if (function.address && !pfs_vector_push(&resolver->functions, function))
-			return false;
-	}
-	if (!pfs_index_reserve(&resolver->functions_by_address, resolver->functions.count))
+	enum { PREFETCH_DISTANCE = 12 };
+	struct pfs_index *index = &resolver->callees_by_address;
+	const size_t count = resolver->calls.count;
+	if (!pfs_index_reserve(index, (size_t)PFS_MIN(count, resolver->raw->header.num_records)))
 		return false;
-	for (size_t i = 0; i < resolver->functions.count; i++) {
-		const struct function_address *function = &resolver->functions.items[i];
-		struct function_address *twin = find_function(resolver, function->address);
-		// A linker may fold equal functions into one. LLVM then names the lowest GUID.
-		if (twin)
-			twin->guid = PFS_MIN(twin->guid, function->guid);
-		else
-			pfs_index_insert(&resolver->functions_by_address,
-					 pfs_hash_word(function->address), i);
+	for (size_t i = 0; i < count; i++) {
+		struct call *call = &resolver->calls.items[i];
+		if (i + PREFETCH_DISTANCE < count)
+			pfs_index_prefetch(
+				index, pfs_hash_word(pfs_load64(call[PREFETCH_DISTANCE].value)));
+		const uint64_t address = pfs_load64(call->value);
+		if (find_callee(resolver, address, &call->callee))
+			continue;
+		call->callee = (uint32_t)resolver->callees.count;
+		if (!pfs_index_reserve(index, 1) ||
+		    !pfs_vector_push(&resolver->callees, (struct callee){ address }))
+			return false;
+		pfs_index_insert(index, pfs_hash_word(address), call->callee);
 	}
+	return true;
+}
+
+static void name_callee(struct resolver *resolver, uint64_t address, uint64_t guid)
+{
+	uint32_t position;
+	if (!address || !find_callee(resolver, address, &position))
+		return;
+	struct callee *callee = &resolver->callees.items[position];
+	// A linker may fold equal functions into one. LLVM then names the lowest GUID.
+	callee->guid = callee->found ? PFS_MIN(callee->guid, guid) : guid;
+	callee->found = true;
+}
+
+/** A filter of a bit for each hash rules most functions out, without a branch. */
+static bool name_callees(struct resolver *resolver, const struct pfs_record *records)
+{
+	enum { BATCH_SIZE = 256 };
+	const struct raw_profile *raw = resolver->raw;
+	const size_t mask = resolver->callees_by_address.mask;
+	PFS_AUTO_FREE uint8_t *filter = pfs_allocate_zeroed(mask + 1, 1);
+	if (!filter)
+		return false;
+	for (size_t i = 0; i < resolver->callees.count; i++) {
+		const uint64_t hash = pfs_hash_word(resolver->callees.items[i].address);
+		filter[hash & mask] |= (uint8_t)(1U << (hash >> 61));
+	}
+	const uint8_t *pointer = raw->records.next + raw->record.function_pointer;
+	for (size_t next = 0; next < raw->header.num_records;) {
+		struct pfs_keyed likely[BATCH_SIZE];
+		size_t count = 0;
+		for (; count < BATCH_SIZE && next < raw->header.num_records; next++) {
+			likely[count] = (struct pfs_keyed){
+				pfs_raw_pointer(raw, pointer + next * raw->record.size), next
+			};
+			const uint64_t hash = pfs_hash_word(likely[count].key);
+			count += filter[hash & mask] >> (hash >> 61) & 1;
+		}
+		for (size_t i = 0; i < count; i++) {
+			pfs_index_prefetch(&resolver->callees_by_address,
+					   pfs_hash_word(likely[i].key));
+			__builtin_prefetch(&records[likely[i].position]);
+		}
+		for (size_t i = 0; i < count; i++)
+			name_callee(resolver, likely[i].key, records[likely[i].position].guid);
+	}
+	return true;
+}
+
+static bool resolve_calls(struct resolver *resolver, const struct pfs_record *records)
+{
+	if (resolver->calls.count && !(list_callees(resolver) && name_callees(resolver, records)))
+		return false;
+	for (size_t i = 0; i < resolver->calls.count; i++)
+		pfs_store64(resolver->calls.items[i].value,
+			    resolver->callees.items[resolver->calls.items[i].callee].guid);
 	return true;
 }
 
@@ -96,41 +158,49 @@ static uint64_t find_vtable(const struct resolver *resolver, uint64_t address)
 	return address - order[after - 1].key < size ? pfs_raw_u64(raw, vtable) : 0;
 }
 
-static bool resolve(struct resolver *resolver, uint32_t kind, struct pfs_value *value)
+static void swap_header(uint8_t *header)
 {
-	if (resolver->raw->big_endian)
-		*value = (struct pfs_value){ __builtin_bswap64(value->value),
-					     __builtin_bswap64(value->count) };
-	if (kind == PFS_CALL_TARGET) {
-		if (!resolver->functions_by_address.slots && !index_functions(resolver))
+	pfs_store32(header, __builtin_bswap32(pfs_load32(header)));
+	pfs_store32(header + 4, __builtin_bswap32(pfs_load32(header + 4)));
+}
+
+static bool convert_values(struct resolver *resolver, size_t kind, uint8_t *values, size_t count)
+{
+	uint8_t *const end = values + count * PFS_VALUE_SIZE;
+	for (uint8_t *at = values; resolver->raw->big_endian && at < end; at += sizeof(uint64_t))
+		pfs_store64(at, __builtin_bswap64(pfs_load64(at)));
+	for (uint8_t *at = values; kind == PFS_CALL_TARGET && at < end; at += PFS_VALUE_SIZE)
+		if (!pfs_vector_push(&resolver->calls, (struct call){ at }))
 			return false;
-		const struct function_address *function = find_function(resolver, value->value);
-		value->value = function ? function->guid : 0;
-	} else if (kind == PFS_VTABLE) {
+	for (uint8_t *at = values; kind == PFS_VTABLE && at < end; at += PFS_VALUE_SIZE) {
 		if (!resolver->vtables_by_address && !sort_vtables(resolver))
 			return false;
-		value->value = find_vtable(resolver, value->value);
+		pfs_store64(at, find_vtable(resolver, pfs_load64(at)));
 	}
 	return true;
 }
 
-static bool convert_block(struct resolver *resolver, struct pfs_sites sites[PFS_NUM_VALUE_KINDS])
+/** The block itself if it has no address and our byte order; else a copy to convert, or NULL. */
+static const uint8_t *convert_block(struct resolver *resolver, struct pfs_bytes block,
+				    const struct pfs_sites *sites, struct pfs_arena *arena)
 {
-	resolver->block.size = 0;
-	struct pfs_block_writer block = pfs_block_begin(&resolver->block);
-	for (uint32_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++) {
-		pfs_block_add_kind(&block, kind, sites[kind].count);
-		while (sites[kind].count) {
-			struct pfs_value values[PFS_MAX_SITE_VALUES];
-			const size_t count = pfs_sites_next(&sites[kind], values);
-			for (size_t i = 0; i < count; i++)
-				if (!resolve(resolver, kind, &values[i]))
-					return false;
-			pfs_block_add_site(&block, values, count);
-		}
+	const bool swap = resolver->raw->big_endian;
+	if (!swap && !pfs_sites_num_values(&sites[PFS_CALL_TARGET]) &&
+	    !pfs_sites_num_values(&sites[PFS_VTABLE]))
+		return block.data;
+	uint8_t *copy = pfs_arena_copy(arena, block.data, block.size);
+	if (copy && swap)
+		swap_header(copy);
+	for (size_t kind = 0; copy && kind < PFS_NUM_VALUE_KINDS; kind++) {
+		if (!sites[kind].sizes)
+			continue;
+		if (swap)
+			swap_header(copy + (sites[kind].sizes - block.data) - PFS_KIND_HEADER_SIZE);
+		if (!convert_values(resolver, kind, copy + (sites[kind].values - block.data),
+				    pfs_sites_num_values(&sites[kind])))
+			return NULL;
 	}
-	pfs_block_end(&block);
-	return !resolver->block.failed;
+	return copy;
 }
 
 static bool check_site_counts(const struct raw_profile *raw, const uint8_t *record,
@@ -149,22 +219,29 @@ static bool check_site_counts(const struct raw_profile *raw, const uint8_t *reco
 }
 
 bool pfs_raw_read_values(struct pfs_cursor *file, const struct raw_profile *raw,
-			 struct pfs_record *records, struct pfs_instr *instr)
+			 const struct raw_sited *sited, struct pfs_record *records,
+			 struct pfs_instr *instr)
 {
-	PFS_AUTO(resolver_deinit) struct resolver resolver = { .raw = raw, .records = records };
-	for (size_t i = 0; i < raw->header.num_records; i++) {
-		const uint8_t *record = raw->records.next + i * raw->record.size;
+	enum { PREFETCH_DISTANCE = 8 };
+	PFS_AUTO(resolver_deinit) struct resolver resolver = { raw };
+	const uint32_t *numbers = sited->numbers.items;
+	for (size_t i = 0; i < sited->numbers.count; i++) {
+		const size_t ahead =
+			numbers[PFS_MIN(i + PREFETCH_DISTANCE, sited->numbers.count - 1)];
+		__builtin_prefetch(raw->records.next + ahead * raw->record.size +
+				   raw->record.num_sites);
+		__builtin_prefetch(&records[ahead].values);
+		const uint8_t *start = file->next;
 		struct pfs_sites sites[PFS_NUM_VALUE_KINDS];
-		if (!pfs_raw_has_sites(raw, record))
-			continue;
-		if (!pfs_values_read(file, sites) || !check_site_counts(raw, record, sites, file))
+		if (!pfs_values_read(file, sites) ||
+		    !check_site_counts(raw, raw->records.next + numbers[i] * raw->record.size,
+				       sites, file))
 			return false;
 		instr->value_kinds |= pfs_values_kinds(sites);
-		if (convert_block(&resolver, sites))
-			records[i].values = pfs_arena_copy(&instr->arena, resolver.block.data,
-							   resolver.block.size);
-		if (!records[i].values)
+		const struct pfs_bytes block = { start, (size_t)(file->next - start) };
+		records[numbers[i]].values = convert_block(&resolver, block, sites, &instr->arena);
+		if (!records[numbers[i]].values)
 			return pfs_fail_memory(file->err);
 	}
-	return true;
+	return resolve_calls(&resolver, records) || pfs_fail_memory(file->err);
 }

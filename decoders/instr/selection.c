@@ -1,11 +1,14 @@
 #include "instr/selection.h"
 
+#include "instr/counters.h"
+#include "instr/values.h"
+
 static bool has_run(const struct pfs_record *record)
 {
 	uint8_t bits = 0;
 	for (size_t i = 0; i < record->num_bitmap_bytes; i++)
 		bits |= pfs_record_bitmap_byte(record, i);
-	return record->executed || bits;
+	return bits || !pfs_counters_are_zero(record->counters, record->num_counters);
 }
 
 /** Sparse output goes by name: clang warns about a name that it finds with other hashes only. */
@@ -77,4 +80,30 @@ void pfs_selection_deinit(struct pfs_selection *selection)
 	free(selection->names);
 	free(selection->next);
 	free(selection->dropped);
+}
+
+static void prefetch_bytes(const void *data, size_t size)
+{
+	enum { CACHE_LINE = 64 };
+	const char *bytes = data;
+	__builtin_prefetch(bytes);
+	__builtin_prefetch(bytes + PFS_MIN(size, CACHE_LINE));
+	__builtin_prefetch(bytes + PFS_MIN(size, 2 * (size_t)CACHE_LINE));
+}
+
+void pfs_selection_prefetch(const struct pfs_selection *selection, const struct pfs_keyed *order,
+			    size_t number)
+{
+	// Such an order jumps about in memory: fetch a record early, and then what it points to.
+	enum { DISTANCE = 8 };
+	if (number + 2 * (size_t)DISTANCE >= selection->num_names)
+		return;
+	const struct pfs_record *records = selection->instr->records.items;
+	const size_t far = order[number + 2 * (size_t)DISTANCE].position;
+	const struct pfs_record *near = &records[order[number + DISTANCE].position];
+	prefetch_bytes(&records[far], sizeof(*records) - 1);
+	__builtin_prefetch(&selection->next[far]);
+	prefetch_bytes(near->name, near->name_size);
+	prefetch_bytes(near->counters, near->num_counters * sizeof(uint64_t));
+	pfs_values_prefetch(near->values);
 }

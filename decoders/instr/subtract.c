@@ -1,4 +1,5 @@
 /* In continuous mode a program counts in its file, so each state of the file includes the last. */
+#include "instr/counters.h"
 #include "instr/values.h"
 
 static bool same_layout(const struct pfs_record *now, const struct pfs_record *before)
@@ -14,7 +15,7 @@ static bool subtract_record(struct pfs_arena *arena, struct pfs_record *now,
 			    const struct pfs_record *before)
 {
 	now->values = NULL;
-	if (!before->executed)
+	if (pfs_counters_are_zero(before->counters, before->num_counters))
 		return true;
 	uint8_t *counters = pfs_arena_allocate(arena, now->num_counters * sizeof(uint64_t));
 	if (!counters)

@@ -1,5 +1,7 @@
 #include "instr/summary.h"
 
+#include "instr/counters.h"
+
 #define FIELD(member) offsetof(struct pfs_instr_summary, member)
 
 // In file order. Each is a u64.
@@ -14,7 +16,7 @@ static void add_record(const struct pfs_record *record, struct pfs_instr_summary
 {
 	summary->num_functions++;
 	summary->num_counters += record->num_counters;
-	if (!record->executed)
+	if (pfs_counters_are_zero(record->counters, record->num_counters))
 		return;
 	uint64_t total = pfs_record_counter(record, 0), max_internal = summary->max_internal_count;
 	summary->max_entry_count = PFS_MAX(summary->max_entry_count, total);
@@ -57,12 +59,8 @@ static bool add_if_left_out(void *context, const struct pfs_record *record, stru
 {
 	(void)err;
 	struct completion *completion = context;
-	if (record->hash & PFS_HASH_CONTEXT_SENSITIVE) {
-		struct pfs_record scanned = *record;
-		pfs_record_survey(&scanned);
-		if (!scanned.pseudo)
-			add_record(&scanned, completion->summary, &completion->counts);
-	}
+	if (record->hash & PFS_HASH_CONTEXT_SENSITIVE && !pfs_record_has_mark(record))
+		add_record(record, completion->summary, &completion->counts);
 	return true;
 }
 

@@ -18,10 +18,9 @@ struct pfs_directive {
 /** In the order of writing. It ends with a NULL name. */
 extern const struct pfs_directive pfs_directives[];
 
-/** Gives names to the values of a site. `data` is NULL where there is none. */
+/** Gives names to the values of a site. */
 struct pfs_namer {
-	struct pfs_text (*function_name)(const void *context, uint64_t guid);
-	const void *context;
+	const struct pfs_names *function_names;
 	const struct pfs_names *vtable_names;
 };
 

@@ -3,6 +3,7 @@
 #include "instr/values.h"
 
 #include <profilefs/lines.h>
+#include <profilefs/parallel.h>
 
 const struct pfs_directive pfs_directives[] = {
 	{ "csir", PFS_INSTR_IR | PFS_INSTR_CONTEXT_SENSITIVE, 0,
@@ -56,7 +57,7 @@ static size_t write_site(struct pfs_sites *sites, size_t kind, const struct pfs_
 			const struct pfs_text name =
 				kind == PFS_VTABLE
 					? pfs_names_find(namer->vtable_names, value->value)
-					: namer->function_name(namer->context, value->value);
+					: pfs_names_find(namer->function_names, value->value);
 			pfs_buffer_text(out,
 					can_mention(name) ? name : PFS_TEXT(PFS_UNRESOLVED_NAME));
 			num_nameless += !can_mention(name) && value->value;
@@ -117,23 +118,28 @@ static struct pfs_text record_name(const void *instr, size_t position)
 	return pfs_record_name(&((const struct pfs_instr *)instr)->records.items[position]);
 }
 
-static int compare_key(const void *guid, const void *name)
-{
-	return PFS_COMPARE(*(const uint64_t *)guid, ((const struct pfs_keyed *)name)->key);
-}
+struct text_writer {
+	struct pfs_selection selection;
+	struct pfs_keyed *by_name;
+	/** The selected names, for the targets and traces that mention them. */
+	struct pfs_names names;
+	struct {
+		_Alignas(64) size_t num_nameless;
+		struct pfs_text unfit_name;
+	} tasks[PFS_MAX_THREADS];
+};
 
-static struct pfs_text selected_name(const void *context, uint64_t guid)
+static void text_writer_deinit(struct text_writer *writer)
 {
-	const struct pfs_selection *selection = context;
-	const struct pfs_keyed *name =
-		bsearch(&guid, selection->names, selection->num_names, sizeof(*name), compare_key);
-	return name ? record_name(selection->instr, name->position) : (struct pfs_text){ 0 };
+	pfs_selection_deinit(&writer->selection);
+	free(writer->by_name);
+	pfs_names_deinit(&writer->names);
 }
 
 /** Returns how many calls were left out, because their functions have no name that fits. */
-static size_t write_traces(const struct pfs_selection *selection, struct pfs_buffer *out)
+static size_t write_traces(const struct text_writer *writer, struct pfs_buffer *out)
 {
-	const struct pfs_instr *instr = selection->instr;
+	const struct pfs_instr *instr = writer->selection.instr;
 	size_t num_nameless = 0;
 	write_number(out, "# Num Temporal Profile Traces:\n", instr->traces.count);
 	write_number(out, "# Temporal Profile Trace Stream Size:\n", instr->num_traces_seen);
@@ -142,7 +148,7 @@ static size_t write_traces(const struct pfs_selection *selection, struct pfs_buf
 		write_number(out, "# Weight:\n", trace->weight);
 		for (size_t call = 0; call < trace->length; call++) {
 			const uint64_t guid = pfs_load64(trace->guids + call * sizeof(guid));
-			const struct pfs_text name = selected_name(selection, guid);
+			const struct pfs_text name = pfs_names_find(&writer->names, guid);
 			if (can_mention(name) && !memchr(name.data, ',', name.size))
 				pfs_buffer_text(out, name);
 			else
@@ -155,48 +161,74 @@ static size_t write_traces(const struct pfs_selection *selection, struct pfs_buf
 	return num_nameless;
 }
 
-static bool check_name(struct pfs_text name, struct pfs_error *err)
+static bool can_hold(struct pfs_text name)
 {
 	struct pfs_lines lines =
 		pfs_lines_of((struct pfs_bytes){ (const uint8_t *)name.data, name.size });
 	struct pfs_text read_back;
-	return (pfs_lines_next(&lines, &read_back) && pfs_text_trim(read_back).size == name.size &&
-		!memchr(name.data, '\0', name.size)) ||
-	       pfs_fail(err, PFS_INCOMPATIBLE, "the text form cannot hold the name \"%s\"",
-			pfs_quote(name).text);
+	return pfs_lines_next(&lines, &read_back) && pfs_text_trim(read_back).size == name.size &&
+	       !memchr(name.data, '\0', name.size);
+}
+
+static void write_name(void *context, size_t task, size_t number, struct pfs_buffer *out)
+{
+	struct text_writer *writer = context;
+	const struct pfs_selection *selection = &writer->selection;
+	const struct pfs_namer namer = { &writer->names, &selection->instr->vtable_names };
+	const size_t first = writer->by_name[number].position;
+	pfs_selection_prefetch(selection, writer->by_name, number);
+	if (!writer->tasks[task].unfit_name.data && !can_hold(record_name(selection->instr, first)))
+		writer->tasks[task].unfit_name = record_name(selection->instr, first);
+	for (size_t at = first; at != PFS_LAST_OF_NAME; at = selection->next[at])
+		writer->tasks[task].num_nameless +=
+			pfs_text_write_record(&selection->instr->records.items[at], &namer, out);
+}
+
+static bool list_names(struct text_writer *writer)
+{
+	const struct pfs_selection *selection = &writer->selection;
+	PFS_AUTO(pfs_names_deinit) struct pfs_names borrowed = { 0 };
+	writer->by_name = pfs_allocate(selection->num_names, sizeof(*writer->by_name));
+	if (!writer->by_name || !pfs_vector_reserve(&borrowed.list, selection->num_names))
+		return false;
+	for (size_t i = 0; i < selection->num_names; i++) {
+		writer->by_name[i].position = i;
+		borrowed.list.items[borrowed.list.count++] =
+			(struct pfs_name){ selection->names[i].key,
+					   record_name(selection->instr,
+						       selection->names[i].position) };
+	}
+	if (!pfs_sort_by_text(writer->by_name, selection->num_names, pfs_names_text_at, &borrowed))
+		return false;
+	for (size_t i = 0; i < selection->num_names; i++)
+		writer->by_name[i] = selection->names[writer->by_name[i].position];
+	return pfs_names_absorb(&writer->names, &borrowed);
 }
 
 bool pfs_instr_write_text(const struct pfs_profile *profile,
 			  const struct pfs_write_options *options, struct pfs_buffer *out,
 			  struct pfs_buffer *notes, struct pfs_error *err)
 {
-	PFS_AUTO(pfs_selection_deinit) struct pfs_selection selection = { 0 };
-	if (!pfs_selection_init(&selection, profile, options, err))
+	PFS_AUTO(text_writer_deinit) struct text_writer writer = { 0 };
+	if (!pfs_selection_init(&writer.selection, profile, options, err))
 		return false;
-	const struct pfs_instr *instr = selection.instr;
-	PFS_AUTO_FREE struct pfs_keyed *by_name =
-		pfs_allocate(selection.num_names, sizeof(*by_name));
-	if (!by_name)
+	if (!list_names(&writer))
 		return pfs_fail_memory(err);
-	memcpy(by_name, selection.names, selection.num_names * sizeof(*by_name));
-	if (!pfs_sort_by_text(by_name, selection.num_names, record_name, instr))
-		return pfs_fail_memory(err);
-
+	const struct pfs_instr *instr = writer.selection.instr;
 	pfs_text_write_directives(instr->flags, out);
 	const size_t num_lost_calls =
-		instr->flags & PFS_INSTR_TEMPORAL ? write_traces(&selection, out) : 0;
+		instr->flags & PFS_INSTR_TEMPORAL ? write_traces(&writer, out) : 0;
 	if (num_lost_calls)
 		pfs_note(notes, "text leaves out %zu calls in traces, which it cannot name",
 			 num_lost_calls);
-	const struct pfs_namer namer = { selected_name, &selection, &instr->vtable_names };
+	pfs_parallel_append(writer.selection.num_names, write_name, &writer, out);
 	size_t num_nameless = 0;
-	for (size_t i = 0; i < selection.num_names; i++) {
-		if (!check_name(record_name(instr, by_name[i].position), err))
-			return false;
-		for (size_t at = by_name[i].position; at != PFS_LAST_OF_NAME;
-		     at = selection.next[at])
-			num_nameless +=
-				pfs_text_write_record(&instr->records.items[at], &namer, out);
+	for (size_t task = 0; task < PFS_COUNT_OF(writer.tasks); task++) {
+		if (writer.tasks[task].unfit_name.data)
+			return pfs_fail(err, PFS_INCOMPATIBLE,
+					"the text form cannot hold the name \"%s\"",
+					pfs_quote(writer.tasks[task].unfit_name).text);
+		num_nameless += writer.tasks[task].num_nameless;
 	}
 	if (num_nameless)
 		pfs_note(notes, "text leaves out the identity of %zu targets, which it cannot name",

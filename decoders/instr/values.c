@@ -1,15 +1,5 @@
 #include "instr/values.h"
 
-enum { KIND_HEADER_SIZE = 8 };
-
-static size_t count_values(const struct pfs_sites *sites)
-{
-	size_t count = 0;
-	for (size_t site = 0; site < sites->count; site++)
-		count += sites->sizes[site];
-	return count;
-}
-
 static bool read_kind(struct pfs_cursor *block, struct pfs_sites sites[PFS_NUM_VALUE_KINDS])
 {
 	uint32_t kind;
@@ -21,7 +11,7 @@ static bool read_kind(struct pfs_cursor *block, struct pfs_sites sites[PFS_NUM_V
 	return pfs_cursor_u32(block, "number of value sites", &found->count) &&
 	       pfs_cursor_array(block, "value sites", pfs_round_up8(found->count), 1,
 				&found->sizes) &&
-	       pfs_cursor_array(block, "values", count_values(found), PFS_VALUE_SIZE,
+	       pfs_cursor_array(block, "values", pfs_sites_num_values(found), PFS_VALUE_SIZE,
 				&found->values);
 }
 
@@ -61,10 +51,10 @@ void pfs_record_sites(const struct pfs_record *record, struct pfs_sites sites[PF
 	for (uint32_t left = pfs_load32(record->values + 4); left > 0; left--) {
 		struct pfs_sites *found = &sites[pfs_load32(next)];
 		found->count = pfs_load32(next + 4);
-		found->sizes = next + KIND_HEADER_SIZE;
+		found->sizes = next + PFS_KIND_HEADER_SIZE;
 		found->values = found->sizes + pfs_round_up8(found->count);
 		if (left > 1)
-			next = found->values + count_values(found) * PFS_VALUE_SIZE;
+			next = found->values + pfs_sites_num_values(found) * PFS_VALUE_SIZE;
 	}
 }
 
@@ -130,9 +120,9 @@ void pfs_block_end(struct pfs_block_writer *block)
 static size_t add_up(struct pfs_value *values, size_t count, size_t first_new, uint64_t weight,
 		     struct pfs_value_losses *losses)
 {
-	uint16_t slots[4 * (PFS_MAX_SITE_VALUES + 1)];
-	size_t mask = 7;
-	while (mask < 2 * count)
+	uint16_t slots[16 * (PFS_MAX_SITE_VALUES + 1)];
+	size_t mask = 31;
+	while (mask < 8 * count)
 		mask = 2 * mask + 1;
 	memset(slots, 0, (mask + 1) * sizeof(*slots));
 
@@ -173,17 +163,6 @@ static void sort_by_count(struct pfs_value *values, size_t count, bool ties_by_v
 		}
 		values[at] = value;
 	}
-}
-
-bool pfs_values_add_nothing(const struct pfs_record *held, const struct pfs_record *incoming)
-{
-	struct pfs_sites old[PFS_NUM_VALUE_KINDS], new[PFS_NUM_VALUE_KINDS];
-	pfs_record_sites(incoming, new);
-	for (size_t kind = 0; kind < PFS_NUM_VALUE_KINDS; kind++)
-		if (count_values(&new[kind]))
-			return false;
-	pfs_record_sites(held, old);
-	return (pfs_values_kinds(new) & ~pfs_values_kinds(old)) == 0;
 }
 
 void pfs_values_merge(const struct pfs_record *held, const struct pfs_record *incoming,

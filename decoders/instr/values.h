@@ -10,11 +10,27 @@
 #include "instr/model.h"
 
 #define PFS_EMPTY_BLOCK_SIZE 8
+#define PFS_KIND_HEADER_SIZE 8
 #define PFS_VALUE_SIZE 16
 
 static inline size_t pfs_values_size(const uint8_t *block)
 {
 	return block ? pfs_load32(block) : 0;
+}
+
+static inline void pfs_values_prefetch(const uint8_t *block)
+{
+	enum { CACHE_LINE = 64, USUAL_SIZE = 256 };
+	for (size_t at = 0; block && at < USUAL_SIZE; at += CACHE_LINE)
+		__builtin_prefetch(block + at);
+}
+
+static inline size_t pfs_sites_num_values(const struct pfs_sites *sites)
+{
+	size_t count = 0;
+	for (size_t site = 0; site < sites->count; site++)
+		count += sites->sizes[site];
+	return count;
 }
 
 /** Checks a block and steps over it. `sites` point into it, so they have its byte order. */
@@ -43,9 +59,6 @@ struct pfs_value_losses {
 	bool saturated;
 	bool cut;
 };
-
-/** Whether `incoming` has neither a value nor a kind of site that `held` lacks. */
-bool pfs_values_add_nothing(const struct pfs_record *held, const struct pfs_record *incoming);
 
 /**
  * Appends the block for `held` plus `weight` times `incoming`, no larger than the two together.

@@ -109,8 +109,7 @@ static bool choose_records(struct writer *writer, const struct pfs_profile *prof
 		if (is_kept(&names, options, guid))
 			writer->records[writer->num_records++] = (struct pfs_keyed){ guid, i };
 	}
-	return pfs_disk_table_sort(writer->records, writer->num_records,
-				   pfs_disk_table_num_buckets(writer->num_records));
+	return pfs_disk_table_sort(writer->records, writer->num_records);
 }
 
 static struct pfs_memprof_group allocs_of(const struct writer *writer, size_t number)
@@ -313,8 +312,8 @@ static bool write_id_table(struct writer *writer, size_t count, pfs_disk_item_wr
 		return pfs_fail_memory(writer->err);
 	for (size_t i = 0; i < count; i++)
 		ids[i] = (struct pfs_keyed){ i, i };
-	return pfs_disk_table_write(ids, count, pfs_disk_table_num_buckets(count), write_item,
-				    writer, out, buckets_offset, writer->err);
+	return pfs_disk_table_write(&(struct pfs_disk_items){ ids, count, write_item, writer }, out,
+				    buckets_offset, writer->err);
 }
 
 static void write_arrays(struct writer *writer, struct pfs_buffer *out)
@@ -333,10 +332,9 @@ static bool write_tables(struct writer *writer, struct pfs_buffer *out)
 	if (stacks == PFS_STACKS_IN_RADIX)
 		write_arrays(writer, out);
 	offsets[PFS_RECORD_ITEMS] = out->size;
-	if (!pfs_disk_table_write(writer->records, writer->num_records,
-				  pfs_disk_table_num_buckets(writer->num_records),
-				  write_record_item, writer, out, &offsets[PFS_RECORD_BUCKETS],
-				  writer->err))
+	const struct pfs_disk_items records = { writer->records, writer->num_records,
+						write_record_item, writer };
+	if (!pfs_disk_table_write(&records, out, &offsets[PFS_RECORD_BUCKETS], writer->err))
 		return false;
 	offsets[PFS_FRAME_ITEMS] = out->size;
 	if (stacks != PFS_STACKS_IN_RADIX &&

@@ -41,9 +41,8 @@ struct shared_read {
 static void read_share(void *context, size_t number)
 {
 	struct shared_read *job = context;
-	size_t next = job->size / job->num_tasks * number;
-	const size_t end =
-		number + 1 == job->num_tasks ? job->size : next + job->size / job->num_tasks;
+	size_t next = pfs_share_start(job->size, number, job->num_tasks);
+	const size_t end = pfs_share_start(job->size, number + 1, job->num_tasks);
 	for (ssize_t got = 1; next < end && got > 0; next += got > 0 ? (size_t)got : 0)
 		got = pread(job->fd, job->room + next, end - next, (off_t)next);
 	job->complete[number] = next == end;

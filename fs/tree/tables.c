@@ -5,16 +5,13 @@
 
 #include <inttypes.h>
 
-enum { FUNCTIONS_PER_TASK = 1000, PREFETCH_DISTANCE = 6, SAMPLED_PART = 16 };
+enum { PREFETCH_DISTANCE = 6 };
 
-/** Each task renders a run of functions. The first writes straight into the file. */
 struct table_job {
-	const struct rows *rows;
+	struct view *view;
 	const struct order *order;
 	void (*render)(struct rows *rows, const void *context);
 	const void *context;
-	size_t num_tasks;
-	struct pfs_buffer parts[PFS_MAX_THREADS];
 	struct pfs_error errors[PFS_MAX_THREADS];
 };
 
@@ -37,52 +34,26 @@ static void prefetch_ahead(const struct view *view, const struct order *order, s
 	__builtin_prefetch(near->name.data + near->name.size);
 }
 
-/** Makes room for `times` the bytes so far, if it can. Growing step by step loses huge pages. */
-static void reserve_ahead(struct pfs_buffer *out, size_t times)
-{
-	if (!out->failed && out->size * times > out->capacity)
-		pfs_vector_grow(&out->data, &out->capacity, 0, out->size * times, 1);
-}
-
-static void render_share(void *context, size_t number)
+static void render_function(void *context, size_t task, size_t number, struct pfs_buffer *out)
 {
 	struct table_job *job = context;
-	struct pfs_buffer out = job->parts[number]; // A copy, so that tasks share no cache line.
-	struct rows rows = { job->rows->view, &out, .in_table = true, .err = &job->errors[number] };
-	const size_t count = job->order->count;
-	const size_t first = count * number / job->num_tasks;
-	const size_t end = count * (number + 1) / job->num_tasks;
-	for (size_t i = first; i < end; i++) {
-		if (i > first && i - first == (end - first) / SAMPLED_PART)
-			reserve_ahead(&out,
-				      (SAMPLED_PART + 2) * (number == 0 ? job->num_tasks : 1));
-		prefetch_ahead(rows.view, job->order, i);
-		rows.function = view_function_at(rows.view, job->order, i);
-		job->render(&rows, job->context);
-	}
-	job->parts[number] = out;
+	struct rows rows = { job->view, out, .in_table = true, .err = &job->errors[task] };
+	prefetch_ahead(job->view, job->order, number);
+	rows.function = view_function_at(job->view, job->order, number);
+	job->render(&rows, job->context);
 }
 
 void render_each_function(struct rows *rows, void (*render)(struct rows *rows, const void *context),
 			  const void *context)
 {
-	struct table_job job = { rows, view_order(rows->view, ORDER_BY_ENTRY, rows->err), render,
-				 context };
+	struct table_job job = { rows->view, view_order(rows->view, ORDER_BY_ENTRY, rows->err),
+				 render, context };
 	if (!job.order)
 		return;
-	job.num_tasks = pfs_num_tasks(job.order->count, FUNCTIONS_PER_TASK);
-	job.parts[0] = *rows->out;
-	pfs_parallel(job.num_tasks, render_share, &job);
-	*rows->out = job.parts[0];
-	for (size_t i = 0; i < job.num_tasks; i++) {
+	pfs_parallel_append(job.order->count, render_function, &job, rows->out);
+	for (size_t i = 0; i < PFS_COUNT_OF(job.errors); i++)
 		if (job.errors[i].code != PFS_OK)
 			rows_fail(rows, &job.errors[i]);
-		if (i == 0)
-			continue;
-		rows->out->failed |= job.parts[i].failed;
-		pfs_buffer_append(rows->out, job.parts[i].data, job.parts[i].size);
-		pfs_buffer_deinit(&job.parts[i]);
-	}
 }
 
 void render_functions_row(struct rows *rows)

@@ -21,8 +21,13 @@ struct pfs_counts {
 
 static inline void pfs_counts_add(struct pfs_counts *counts, uint64_t count)
 {
-	if (count && !pfs_vector_push(&counts->non_zero, count))
+	if (!pfs_vector_reserve(&counts->non_zero, 1)) {
 		counts->failed = true;
+		return;
+	}
+	// No branch: zeros come at random.
+	counts->non_zero.items[counts->non_zero.count] = count;
+	counts->non_zero.count += count != 0;
 }
 
 /** False if memory ran out, here or while collecting. */

@@ -42,7 +42,6 @@ struct pfs_record {
 	uint32_t name_size;
 	uint32_t num_counters;
 	uint32_t num_bitmap_bytes;
-	bool executed;	  /**< Some counter is not zero. */
 	bool pseudo;	  /**< The first counter is a mark, and the record has no counts. */
 	bool wide_bitmap; /**< Each bitmap byte takes a u64. */
 	bool values_merged;

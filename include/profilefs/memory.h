@@ -41,6 +41,8 @@ struct pfs_arena {
 
 /** After this succeeds, allocations of `size` bytes in all, each rounded up to 8, cannot fail. */
 bool pfs_arena_reserve(struct pfs_arena *arena, size_t size);
+/** Takes over the allocations of `other`, and leaves it empty. */
+void pfs_arena_absorb(struct pfs_arena *arena, struct pfs_arena *other);
 void pfs_arena_deinit(struct pfs_arena *arena);
 
 /** Uninitialized bytes aligned to 8, or NULL. */

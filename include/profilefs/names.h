@@ -23,11 +23,15 @@ uint64_t pfs_guid(struct pfs_text name);
 size_t pfs_names_position(const struct pfs_names *names, uint64_t guid);
 /** The name with this GUID; its `data` is NULL if there is none. */
 struct pfs_text pfs_names_find(const struct pfs_names *names, uint64_t guid);
+/** The text at a position of a struct pfs_names, for pfs_sort_by_text(). */
+struct pfs_text pfs_names_text_at(const void *names, size_t position);
 /** Adds a copy of the name, unless the GUID is known. False if memory ran out. */
 bool pfs_names_add(struct pfs_names *names, uint64_t guid, struct pfs_text text);
 /** After this succeeds, adding all of `others` cannot fail. */
 bool pfs_names_reserve_for(struct pfs_names *names, const struct pfs_names *others);
 bool pfs_names_add_all(struct pfs_names *names, const struct pfs_names *others);
+/** The same without copying: `names` takes over the texts, and `others` is left to be freed. */
+bool pfs_names_absorb(struct pfs_names *names, struct pfs_names *others);
 void pfs_names_deinit(struct pfs_names *names);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef PROFILEFS_PARALLEL_H
 #define PROFILEFS_PARALLEL_H
 
-#include <stddef.h>
+#include <profilefs/buffer.h>
 
 #define PFS_MAX_THREADS 16
 
@@ -12,10 +12,23 @@ size_t pfs_num_processors(void);
 /** How many threads are worth starting for `size` units of work, if each should get `share`. */
 size_t pfs_num_tasks(size_t size, size_t share);
 
+/** Where a task's even share of `count` items begins. The next task's begins where it ends. */
+static inline size_t pfs_share_start(size_t count, size_t task, size_t num_tasks)
+{
+	return (size_t)((uint64_t)count * task / num_tasks);
+}
+
 /**
  * Calls `task` with each number below `num_tasks` (at most PFS_MAX_THREADS), and waits for all.
  * A task that gets no thread runs on the caller's, so no task may wait for another to start.
  */
 void pfs_parallel(size_t num_tasks, void (*task)(void *context, size_t number), void *context);
+
+/** Appends one item's bytes. Calls with the same `task`, below PFS_MAX_THREADS, never overlap. */
+typedef void pfs_item_appender(void *context, size_t task, size_t item, struct pfs_buffer *out);
+
+/** Appends items 0 to `count` - 1 to `out`, in order, on as many threads as is worth it. */
+void pfs_parallel_append(size_t count, pfs_item_appender *append, void *context,
+			 struct pfs_buffer *out);
 
 #endif

@@ -175,7 +175,8 @@ static void write_counters(const struct run *run, const struct function *functio
 	pfs_buffer_u64(out, entries);
 	for (uint32_t i = 1; i < function->num_counters; i++) {
 		const bool reached = random_chance(&habit, 70), always = random_chance(&habit, 40);
-		const uint64_t count = always ? entries : entries * random_below(&random, 512) / 256;
+		const uint64_t count =
+			always ? entries : entries * random_below(&random, 512) / 256;
 		pfs_buffer_u64(out, reached ? count : 0);
 	}
 }
