@@ -45,6 +45,7 @@ struct inode {
 	/** The kernel has yet to be told that its name is out of date, or its listing. */
 	bool stale_name;
 	bool stale_listing;
+	bool was_opened;
 	union {
 		struct tree_state tree;
 		struct inbox_state inbox;

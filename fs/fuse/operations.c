@@ -16,6 +16,8 @@ static void do_init(void *filesystem, struct fuse_conn_info *connection)
 	struct filesystem *fs = filesystem;
 	// An inode's content never changes, so the kernel need not check before it reads.
 	connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
+	// Whoever lists a directory nearly always goes on to its entries.
+	connection->want &= ~(unsigned)FUSE_CAP_READDIRPLUS_AUTO;
 	connection->want |= connection->capable & FUSE_CAP_CACHE_SYMLINKS;
 	// Where the kernel can do without opens, each one saved is two round trips. Merging needs
 	// them.
@@ -105,6 +107,19 @@ static void do_readlink(fuse_req_t request, fuse_ino_t id)
 	fuse_reply_buf(request, (const char *)inode->tree.content, (size_t)inode->size);
 }
 
+/**
+ * Saves a read request, and the getattr that follows one. Only safe before the inode's first open
+ * is answered: later, a page may be locked by a read that waits for this very thread.
+ */
+static void push_content(struct filesystem *fs, const struct inode *inode)
+{
+	enum { MAX_PUSHED_SIZE = 64 << 10 };
+	struct fuse_bufvec content = FUSE_BUFVEC_INIT((size_t)inode->size);
+	content.buf[0].mem = inode->tree.content;
+	if (inode->size > 0 && inode->size <= MAX_PUSHED_SIZE)
+		fuse_lowlevel_notify_store(fs->session, inode->id, 0, &content, FUSE_BUF_NO_SPLICE);
+}
+
 static void do_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
 	struct filesystem *fs = filesystem_of(request);
@@ -121,7 +136,11 @@ static void do_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
 		info->direct_io = inode->role == INODE_PRIVATE;
 		info->noflush = true;
 	}
+	const bool is_first = errnum == 0 && inode->role == INODE_TREE && !inode->was_opened;
+	inode->was_opened |= is_first;
 	filesystem_unlock(&fs);
+	if (is_first)
+		push_content(fs, inode);
 	if (errnum)
 		fuse_reply_err(request, errnum);
 	else if (fuse_reply_open(request, info) != 0 && info->fh)
