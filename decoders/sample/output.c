@@ -57,7 +57,10 @@ static struct pfs_sample_layout choose_layout(struct sample_traits traits,
 	struct pfs_sample_layout layout = { choose_encoding(traits, options) };
 	if (layout.encoding == PFS_AS_GCOV) {
 		const unsigned inherited = traits.layout.gcov_version;
-		layout.gcov_version = inherited ? inherited : GCOV_USUAL_VERSION;
+		// No gcc reads LLVM's version.
+		const bool unfit =
+			options->encoding == PFS_AS_GCOV && inherited == LLVM_GCOV_VERSION;
+		layout.gcov_version = inherited && !unfit ? inherited : GCOV_USUAL_VERSION;
 		if (options->gcov_version)
 			layout.gcov_version = options->gcov_version;
 	} else if (layout.encoding == PFS_AS_EXTBINARY) {

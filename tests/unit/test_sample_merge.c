@@ -179,6 +179,16 @@ static void a_new_file_is_gcov_only_from_gcov(void **state)
 	}
 }
 
+static void a_file_for_gcc_does_not_inherit_version_704(void **state)
+{
+	(void)state;
+	const struct pfs_profile *source = unit_decode(unit_fixture("sample", "spin-704.gcov"));
+	struct pfs_write_options gcc = { .encoding = PFS_AS_GCOV, .may_omit = true };
+	assert_int_equal(reread(source, &gcc)->layout.gcov_version, 2);
+	gcc.gcov_version = 704;
+	assert_int_equal(reread(source, &gcc)->layout.gcov_version, 704);
+}
+
 static void flags_and_symbols_survive_other_inputs(void **state)
 {
 	(void)state;
@@ -261,6 +271,7 @@ int main(void)
 		UNIT_TEST(a_hashed_file_stays_hashed_and_learns_names),
 		UNIT_TEST(a_stored_file_refuses_what_it_cannot_hold),
 		UNIT_TEST(a_new_file_is_gcov_only_from_gcov),
+		UNIT_TEST(a_file_for_gcc_does_not_inherit_version_704),
 		UNIT_TEST(flags_and_symbols_survive_other_inputs),
 		UNIT_TEST(a_conversion_says_what_it_leaves_out),
 		UNIT_TEST(functions_can_be_selected),
