@@ -12,6 +12,16 @@ uint64_t pfs_guid(struct pfs_text name)
 	return pfs_load64(digest);
 }
 
+struct pfs_text pfs_name_without_file(struct pfs_text name)
+{
+	const char *mark = name.size ? memrchr(name.data, ';', name.size) : NULL;
+	// Objective-C selectors and demangled names have colons of their own.
+	if (!mark && name.size && !memchr(name.data, '[', name.size) &&
+	    !memmem(name.data, name.size, "::", 2))
+		mark = memrchr(name.data, ':', name.size);
+	return mark ? pfs_text_slice(name, (size_t)(mark - name.data) + 1, name.size) : name;
+}
+
 size_t pfs_names_position(const struct pfs_names *names, uint64_t guid)
 {
 	struct pfs_probe probe = pfs_index_probe(&names->index, pfs_hash_word(guid));

@@ -77,9 +77,7 @@ static bool collect_names(const struct pfs_profile *profile, struct pfs_names *n
 	const struct pfs_instr *instr = profile->parts[PFS_INSTR];
 	for (size_t i = 0; instr && i < instr->records.count; i++) {
 		const struct pfs_text name = pfs_record_name(&instr->records.items[i]);
-		const char *prefix_end = memrchr(name.data, ';', name.size);
-		const size_t start = prefix_end ? (size_t)(prefix_end - name.data) + 1 : 0;
-		if (!pfs_names_add(names, pfs_guid(pfs_text_slice(name, start, name.size)), name))
+		if (!pfs_names_add(names, pfs_guid(pfs_name_without_file(name)), name))
 			return false;
 	}
 	return pfs_names_add_all(names, &profile->names);

@@ -108,21 +108,11 @@ bool catalog_add(struct catalog *catalog, const struct listed_function *listed)
 	return true;
 }
 
-struct pfs_text name_without_file(struct pfs_text name)
-{
-	const char *mark = name.size ? memrchr(name.data, ';', name.size) : NULL;
-	// Objective-C selectors and demangled names have colons of their own.
-	if (!mark && name.size && !memchr(name.data, '[', name.size) &&
-	    !memmem(name.data, name.size, "::", 2))
-		mark = memrchr(name.data, ':', name.size);
-	return mark ? pfs_text_slice(name, (size_t)(mark - name.data) + 1, name.size) : name;
-}
-
 bool catalog_add_aliases(struct catalog *catalog)
 {
 	for (size_t i = 0; i < catalog->functions.count; i++) {
 		struct function *function = catalog->functions.items[i];
-		const struct pfs_text name = name_without_file(function->name);
+		const struct pfs_text name = pfs_name_without_file(function->name);
 		if (name.size == function->name.size || function->shows_hash)
 			continue;
 		const struct alias alias = { pfs_guid(name), name, function };

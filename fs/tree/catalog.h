@@ -57,9 +57,6 @@ struct function *catalog_find_exact(const struct catalog *catalog, uint64_t guid
 
 void catalog_deinit(struct catalog *catalog);
 
-/** What follows the `file;` or `file:` before a local function's name; else the whole name. */
-struct pfs_text name_without_file(struct pfs_text name);
-
 /** Whether the function's ENTRY is just its name. */
 bool function_has_plain_entry(struct function *function);
 void function_put_entry(struct pfs_buffer *out, struct function *function);

@@ -40,7 +40,7 @@ static bool demangle(struct demangling *demangling, const char *name)
 
 void put_demangled(struct pfs_buffer *out, const struct function *function)
 {
-	const struct pfs_text symbol = name_without_file(function->name);
+	const struct pfs_text symbol = pfs_name_without_file(function->name);
 	if (symbol.size == 0 || symbol.size >= MAX_MANGLED_SIZE || symbol.data[0] != '_' ||
 	    memchr(symbol.data, '\0', symbol.size)) {
 		function_put_name(out, function);

@@ -18,6 +18,8 @@ struct pfs_names {
 
 /** The first 8 bytes of the name's MD5, little-endian. */
 uint64_t pfs_guid(struct pfs_text name);
+/** What follows the `file;` or `file:` before a local function's name; else the whole name. */
+struct pfs_text pfs_name_without_file(struct pfs_text name);
 
 /** Where in `list` the name with this GUID is, or SIZE_MAX. */
 size_t pfs_names_position(const struct pfs_names *names, uint64_t guid);

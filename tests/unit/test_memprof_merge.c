@@ -199,6 +199,25 @@ static bool is_load(const void *filter, struct pfs_text name)
 	return pfs_text_equal(name, PFS_TEXT("load"));
 }
 
+static bool is_in_file(const void *filter, struct pfs_text name)
+{
+	(void)filter;
+	return pfs_text_starts_with(name, PFS_TEXT("a.c"));
+}
+
+static void a_filter_sees_a_local_function_under_its_file(void **state)
+{
+	(void)state;
+	static const char *const counters[] = { ":ir\na.c;f\n1\n1\n1\n", ":ir\na.c:f\n1\n1\n1\n" };
+	const struct pfs_write_options options = { .keep_function = is_in_file };
+	for (size_t i = 0; i < PFS_COUNT_OF(counters); i++) {
+		struct pfs_profile *sum = memprof_load(one_context(DECIDING));
+		unit_add(sum, unit_source(counters[i]));
+		assert_int_equal(
+			memprof_of(unit_decode(unit_write(sum, &options, NULL)))->records.count, 1);
+	}
+}
+
 static void a_filter_chooses_records(void **state)
 {
 	(void)state;
@@ -344,6 +363,7 @@ int main(void)
 		UNIT_TEST(the_release_chooses_versions_and_fields),
 		UNIT_TEST(what_the_output_cannot_hold_is_refused_or_reported),
 		UNIT_TEST(accessed_data_is_no_longer_cold),
+		UNIT_TEST(a_filter_sees_a_local_function_under_its_file),
 		UNIT_TEST(a_filter_chooses_records),
 		UNIT_TEST(writing_and_reading_loses_nothing),
 		UNIT_TEST(the_order_and_grouping_of_merges_do_not_matter),
