@@ -25,7 +25,6 @@ struct sample_entry {
 };
 
 struct sample_view {
-	const struct pfs_profile *profile;
 	const struct pfs_sample *sample;
 	/** In the order of the profile: each comes after the one it is inlined into. */
 	struct sample_instance *instances;

@@ -173,7 +173,6 @@ struct sample_view *sample_view_create(const struct pfs_profile *profile)
 	struct sample_view *view = calloc(1, sizeof(*view));
 	if (!view)
 		return NULL;
-	view->profile = profile;
 	view->sample = profile->parts[PFS_SAMPLE];
 	PFS_AUTO_FREE bool *mentioned =
 		pfs_allocate_zeroed(view->sample->names.count, sizeof(bool));
