@@ -223,7 +223,7 @@ static bool prepare_function(struct preparation *preparation,
 	if (join->saturated && preparation->num_saturated++ == 0)
 		preparation->first_saturated = function->name;
 	preparation->merge->total =
-		pfs_saturating_add(preparation->merge->total, pfs_sample_sum(function->body));
+		pfs_saturating_add(preparation->merge->total, sample_counted_sum(function->body));
 	return !join->conflicts.count || skip_conflicts(preparation, function);
 }
 

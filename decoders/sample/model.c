@@ -213,6 +213,17 @@ uint64_t sample_derived_total(const struct pfs_sample_record *body)
 	return total;
 }
 
+uint64_t sample_counted_sum(const struct pfs_sample_record *body)
+{
+	uint64_t sum = 0;
+	for (const struct pfs_sample_record *record = body + 1; record < pfs_sample_after(body);) {
+		if (record->kind == PFS_SAMPLE_LINE)
+			sum = pfs_saturating_add(sum, record->count);
+		record += pfs_sample_is_counted_elsewhere(record) ? record->span : 1;
+	}
+	return sum;
+}
+
 uint64_t pfs_sample_sum(const struct pfs_sample_record *record)
 {
 	uint64_t sum = 0;

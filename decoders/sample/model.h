@@ -62,6 +62,9 @@ static inline bool sample_is_metadata(const struct pfs_sample_record *record)
 /** The total that gcov, which stores none, gives a body: its lines and its inlinees' totals. */
 uint64_t sample_derived_total(const struct pfs_sample_record *body);
 
+/** The sum of a body's lines, at any depth, but for those that are counted elsewhere. */
+uint64_t sample_counted_sum(const struct pfs_sample_record *body);
+
 /** A record with the keys to sort it by. */
 struct sample_sibling {
 	uint64_t major;

@@ -10,10 +10,7 @@ static void add_body(const struct pfs_sample_record *body, struct pfs_sample_sum
 			summary->num_counts++;
 			pfs_counts_add(counts, record->count);
 		}
-		const bool counted_elsewhere = record->kind == PFS_SAMPLE_BODY &&
-					       pfs_sample_metadata(record, PFS_SAMPLE_ATTRIBUTES) &
-						       PFS_SAMPLE_ALSO_IN_BASE;
-		record += counted_elsewhere ? record->span : 1;
+		record += pfs_sample_is_counted_elsewhere(record) ? record->span : 1;
 	}
 }
 

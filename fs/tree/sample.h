@@ -11,6 +11,7 @@ struct sample_instance {
 	const struct pfs_sample_record *body;
 	const struct sample_instance *inlined_into; /**< Or NULL. */
 	const struct pfs_sample_function *top;
+	bool counted_elsewhere; /**< It, or a body that it is inlined into. */
 };
 
 /** A directory: the instances that have one name and one checksum. */

@@ -147,6 +147,8 @@ void sample_render_stacks(const void *state, struct rows *rows)
 	PFS_AUTO(pfs_vector_deinit) frames path = { 0 };
 	for (size_t i = 0; i < view->num_instances; i++) {
 		const struct sample_instance *instance = &view->instances[i];
+		if (instance->counted_elsewhere)
+			continue;
 		uint64_t weight = 0;
 		PFS_SAMPLE_FOR_CHILDREN (child, instance->body)
 			if (child->kind == PFS_SAMPLE_LINE)

@@ -5,6 +5,9 @@ static void add_instances(struct sample_view *view, struct sample_instance insta
 {
 	struct sample_instance *added = &view->instances[view->num_instances++];
 	*added = instance;
+	if (instance.inlined_into)
+		added->counted_elsewhere = instance.inlined_into->counted_elsewhere ||
+					   pfs_sample_is_counted_elsewhere(instance.body);
 	PFS_SAMPLE_FOR_CHILDREN (child, instance.body) {
 		if (child->kind == PFS_SAMPLE_BODY)
 			add_instances(view, (struct sample_instance){ child, added, instance.top },

@@ -166,6 +166,13 @@ static inline uint64_t pfs_sample_metadata(const struct pfs_sample_record *body,
 	return 0;
 }
 
+/** Whether a record inside a body is an inlined copy whose samples its own function has too. */
+static inline bool pfs_sample_is_counted_elsewhere(const struct pfs_sample_record *record)
+{
+	return record->kind == PFS_SAMPLE_BODY &&
+	       pfs_sample_metadata(record, PFS_SAMPLE_ATTRIBUTES) & PFS_SAMPLE_ALSO_IN_BASE;
+}
+
 /** The sum of the lines in a record, at any depth. */
 uint64_t pfs_sample_sum(const struct pfs_sample_record *record);
 /** The `num_symbols` positions of the symbol list's names, bytewise. NULL if memory ran out. */

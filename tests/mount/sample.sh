@@ -42,6 +42,17 @@ test_each_sample_appears_once() {
 	assert_same mnt/export/profile.profdata plain.ext
 }
 
+test_a_copy_that_is_also_in_the_base_profile_counts_once() {
+	printf '%s\n' main:150:1 ' 1: 100' ' 1: foo:50' '  1: 30' '  2: bar:20' '   1: 20' \
+		'  !Attributes: 4' foo:60:6 ' 1: 60' >nested.txt
+	mount_profile nested.profdata mnt --create
+	cp nested.txt mnt/merge
+	assert_eq "$(value_of total mnt/summary)" 160
+	assert_eq "$(tail -n 1 mnt/log | cut -f 6)" 160
+	profilefs cat nested.txt export/stacks.folded | sort >stacks
+	assert_rows stacks 'foo 60' 'main 100'
+}
+
 test_contexts_add_up_in_counters() {
 	mount_copy contexts.ext
 	assert_rows mnt/functions/emit/counters '320|1' '600|2' '50|5'
