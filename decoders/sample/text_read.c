@@ -9,6 +9,10 @@ struct text_reader {
 	/** The bodies that may still get lines, outermost first. */
 	size_t open[PFS_MAX_NESTING + 1];
 	size_t num_open;
+	/** Of the top-level functions so far: how many have a checksum line, and whether the last
+	 * has. */
+	size_t num_with_checksum;
+	bool has_checksum;
 };
 
 static bool is_digit(char character)
@@ -180,12 +184,14 @@ static bool parse_header(struct text_reader *reader, struct pfs_text line)
 	    !parse_count(header.head, &head, builder->err) ||
 	    !parse_key(builder, header.key, &function))
 		return false;
+	reader->has_checksum = false;
 	body.name = builder->sample->functions.items[function].name;
 	return sample_builder_begin(builder, function, head, 0) && open_body(reader, body);
 }
 
-static bool parse_metadata(struct sample_builder *builder, struct pfs_text text)
+static bool parse_metadata(struct text_reader *reader, struct pfs_text text)
 {
+	struct sample_builder *builder = &reader->builder;
 	// It only says which section of a split file the function came from.
 	if (pfs_text_equal(text, PFS_TEXT("!Flat")))
 		return true;
@@ -196,6 +202,10 @@ static bool parse_metadata(struct sample_builder *builder, struct pfs_text text)
 	if (!parse_count(skip_spaces(text), &value, builder->err))
 		return false;
 	if (is_checksum) {
+		if (reader->num_open == 1 && !reader->has_checksum) {
+			reader->has_checksum = true;
+			reader->num_with_checksum++;
+		}
 		builder->sample->flags |= value ? PFS_SAMPLE_PROBES : 0;
 		return sample_builder_metadata(builder, PFS_SAMPLE_CHECKSUM, value);
 	}
@@ -287,7 +297,7 @@ static bool parse_line(struct text_reader *reader, struct pfs_text line)
 	close_bodies(reader, depth);
 	if (depth == 0)
 		return parse_header(reader, line);
-	return content.data[0] == '!' ? parse_metadata(&reader->builder, content)
+	return content.data[0] == '!' ? parse_metadata(reader, content)
 				      : parse_located(reader, content);
 }
 
@@ -306,6 +316,20 @@ static bool recognize(struct pfs_bytes bytes)
 	       count_digits(header.head, 0) == header.head.size;
 }
 
+/** Writers give every function of a probe profile a checksum line, even if it says 0. */
+static bool check_probes(const struct text_reader *reader)
+{
+	const struct sample_builder *builder = &reader->builder;
+	const size_t num_without = builder->drafts.count - reader->num_with_checksum;
+	if (!(builder->sample->flags & PFS_SAMPLE_PROBES) || !reader->num_with_checksum ||
+	    !num_without)
+		return true;
+	return pfs_fail(builder->err, PFS_MALFORMED,
+			"pseudo-probe and line-based samples cannot share a profile (functions "
+			"with !CFGChecksum: %zu, without: %zu)",
+			reader->num_with_checksum, num_without);
+}
+
 static bool parse_lines(struct text_reader *reader, struct pfs_bytes bytes)
 {
 	struct pfs_error *err = reader->builder.err;
@@ -322,7 +346,7 @@ static bool parse_lines(struct text_reader *reader, struct pfs_bytes bytes)
 		}
 	}
 	close_bodies(reader, 0);
-	return sample_builder_finish(&reader->builder);
+	return check_probes(reader) && sample_builder_finish(&reader->builder);
 }
 
 static bool decode(struct pfs_bytes bytes, const struct pfs_read_options *options,

@@ -62,7 +62,7 @@ static void checksum_0_agrees_with_any_and_first_attributes_stay(void **state)
 	(void)state;
 	const char *inputs[] = {
 		"f:1:0\n !CFGChecksum: 5\n !Attributes: 1\ng:0:0\n !CFGChecksum: 9\n",
-		"f:2:0\n !Attributes: 4\ng:0:0\n !CFGChecksum: 9\n"
+		"f:2:0\n !CFGChecksum: 0\n !Attributes: 4\ng:0:0\n !CFGChecksum: 9\n"
 	};
 	for (size_t first = 0; first < 2; first++) {
 		struct pfs_profile *sum = unit_new();
@@ -87,6 +87,18 @@ static void unlike_kinds_refuse_each_other_in_either_order(void **state)
 		unit_add(sum, unit_fixture("sample", pairs[i / 2][i % 2]));
 		assert_merge_refused(sum, unit_fixture("sample", pairs[i / 2][!(i % 2)]),
 				     (struct pfs_merge){ 0 }, pairs[i / 2][2]);
+	}
+}
+
+static void probes_and_lines_are_refused_in_one_text_too(void **state)
+{
+	(void)state;
+	const char *texts[] = { unit_string(unit_fixture("sample", "probes.txt")),
+				unit_string(unit_fixture("sample", "plain.txt")) };
+	for (size_t first = 0; first < 2; first++) {
+		struct pfs_buffer joined = { 0 };
+		pfs_buffer_printf(&joined, "%s%s", texts[first], texts[!first]);
+		unit_assert_refused(unit_adopt(&joined), PFS_MALFORMED, "cannot share a profile");
 	}
 }
 
@@ -266,6 +278,7 @@ int main(void)
 		UNIT_TEST(another_checksum_is_skipped_and_kept),
 		UNIT_TEST(checksum_0_agrees_with_any_and_first_attributes_stay),
 		UNIT_TEST(unlike_kinds_refuse_each_other_in_either_order),
+		UNIT_TEST(probes_and_lines_are_refused_in_one_text_too),
 		UNIT_TEST(a_profile_without_functions_goes_with_any),
 		UNIT_TEST(hashed_and_named_functions_match_in_either_order),
 		UNIT_TEST(a_hashed_file_stays_hashed_and_learns_names),
