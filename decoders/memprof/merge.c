@@ -48,15 +48,16 @@ static struct pfs_memprof_schema joint_schema(const struct pfs_memprof *sum,
 static bool check_schemas(const struct pfs_memprof *sum, const struct pfs_memprof *input,
 			  struct pfs_buffer *notes, struct pfs_error *err)
 {
-	if (!sum->allocs.count || !input->allocs.count)
+	if (!input->allocs.count)
 		return true;
-	const uint32_t lacking = sum->schema.mask & ~input->schema.mask;
+	const uint32_t held = sum->allocs.count ? sum->schema.mask : input->schema.mask;
+	const uint32_t lacking = held & ~input->schema.mask;
 	if (sum->stored && lacking)
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"the input lacks MemProf fields that the profile stores; merge its "
 				"raw file instead, or both into a new file: %s",
 				pfs_memprof_list_fields(lacking).text);
-	const uint32_t lost = sum->schema.mask ^ input->schema.mask;
+	const uint32_t lost = (held ^ input->schema.mask) | input->lost_fields;
 	if (lost)
 		pfs_note(notes, "left out MemProf fields that not every input has%s: %s",
 			 lost & PFS_DECIDING_FIELDS

@@ -14,7 +14,10 @@
 struct reader {
 	struct pfs_yaml yaml;
 	struct pfs_memprof *memprof;
-	uint32_t field_mask;
+	/* The fields of this document's blocks, of every document that has blocks, and of any. */
+	uint32_t document_fields;
+	uint32_t common_fields;
+	uint32_t all_fields;
 
 	/* The rows being filled. Keys come in any order, so owners are set when they end. */
 	uint64_t record_guid;
@@ -248,7 +251,7 @@ static bool read_block(struct reader *reader, const char *what)
 		    !next_key(reader, &name))
 			return false;
 	}
-	reader->field_mask |= seen;
+	reader->document_fields |= seen;
 	return true;
 }
 
@@ -455,6 +458,31 @@ static const struct key document_keys[] = {
 	{ NULL },
 };
 
+/** Documents are often files joined by `cat`, so their fields combine as those of inputs do. */
+static bool read_document(struct reader *reader)
+{
+	const size_t num_allocs = reader->memprof->allocs.count;
+	reader->document_fields = 0;
+	if (!read_mapping(reader, "MemProf YAML", document_keys))
+		return false;
+	if (!num_allocs)
+		reader->common_fields = reader->document_fields;
+	else if (reader->memprof->allocs.count > num_allocs)
+		reader->common_fields &= reader->document_fields;
+	reader->all_fields |= reader->document_fields;
+	return true;
+}
+
+static void keep_common_fields(const struct reader *reader)
+{
+	struct pfs_memprof *memprof = reader->memprof;
+	memprof->schema = pfs_memprof_schema_of(reader->common_fields);
+	memprof->lost_fields = reader->all_fields & ~reader->common_fields;
+	for (uint32_t lost = memprof->lost_fields; lost; lost &= lost - 1)
+		for (size_t i = 0; i < memprof->allocs.count; i++)
+			memprof->allocs.items[i].fields[__builtin_ctz(lost)] = 0;
+}
+
 static bool decode(struct pfs_bytes bytes, const struct pfs_read_options *options,
 		   struct pfs_profile *profile, struct pfs_error *err)
 {
@@ -467,11 +495,10 @@ static bool decode(struct pfs_bytes bytes, const struct pfs_read_options *option
 		const bool in_document = at(&reader, YAML_DOCUMENT_START_EVENT);
 		// A dump starts with a document that has only the summary, as comments.
 		if (!pfs_yaml_next(&reader.yaml) ||
-		    (in_document && !at_nothing(&reader) &&
-		     !read_mapping(&reader, "MemProf YAML", document_keys)))
+		    (in_document && !at_nothing(&reader) && !read_document(&reader)))
 			return false;
 	}
-	reader.memprof->schema = pfs_memprof_schema_of(reader.field_mask);
+	keep_common_fields(&reader);
 	return true;
 }
 

@@ -93,6 +93,21 @@ static void a_new_file_has_the_fields_of_all_its_inputs(void **state)
 			 PFS_ALLOC_UNKNOWN);
 }
 
+static void yaml_documents_combine_their_fields_like_inputs(void **state)
+{
+	(void)state;
+	const char *texts[] = { memprof_yaml(one_context("AllocCount: 1, TotalLifetime: 300000")),
+				memprof_yaml(one_context(DECIDING)) };
+	for (size_t first = 0; first < 2; first++) {
+		struct pfs_buffer joined = { 0 };
+		pfs_buffer_printf(&joined, "---\n{}\n%s---\n{}\n%s", texts[first], texts[!first]);
+		struct pfs_profile *sum = unit_new();
+		unit_assert_contains(unit_add(sum, unit_adopt(&joined)).notes,
+				     "which contexts are cold: TotalLifetimeAccessDensity");
+		assert_int_equal(memprof_of(sum)->schema.count, 2);
+	}
+}
+
 static void a_stored_file_refuses_an_input_without_its_fields(void **state)
 {
 	(void)state;
@@ -357,6 +372,7 @@ int main(void)
 		UNIT_TEST(a_count_past_32_bits_keeps_its_ratios),
 		UNIT_TEST(repeats_stay_until_a_second_input),
 		UNIT_TEST(a_new_file_has_the_fields_of_all_its_inputs),
+		UNIT_TEST(yaml_documents_combine_their_fields_like_inputs),
 		UNIT_TEST(a_stored_file_refuses_an_input_without_its_fields),
 		UNIT_TEST(a_stored_file_keeps_its_versions_while_it_can),
 		UNIT_TEST(a_new_file_is_version_3_also_after_its_first_commit),
