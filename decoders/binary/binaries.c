@@ -27,6 +27,16 @@ static void find_code(struct pfs_binary *binary)
 	}
 }
 
+/** A position-independent program has the type of a library, but asks for a loader. */
+static bool has_interpreter(Elf *elf)
+{
+	GElf_Phdr segment;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP)
+			return true;
+	return false;
+}
+
 static bool open_binary(struct pfs_binary *binary, const char *path, struct pfs_error *err)
 {
 	*binary = (struct pfs_binary){ .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -46,6 +56,7 @@ static bool open_binary(struct pfs_binary *binary, const char *path, struct pfs_
 		return pfs_binary_fail(binary, err, PFS_UNSUPPORTED,
 				       "not an ELF program or shared library");
 	binary->position_independent = header.e_type == ET_DYN;
+	binary->is_program = header.e_type == ET_EXEC || has_interpreter(binary->elf);
 	find_code(binary);
 
 	const void *build_id;

@@ -13,6 +13,7 @@ struct pfs_binary {
 	char *path;
 	struct pfs_bytes build_id; /**< Empty if it has none. */
 	bool position_independent;
+	bool is_program;     /**< Not a shared library. */
 	uint64_t code_start; /**< Of the first executable segment. */
 	uint64_t code_end;
 

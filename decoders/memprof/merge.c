@@ -82,6 +82,14 @@ static bool check_output(const struct pfs_memprof *sum, const struct pfs_memprof
 	if (sum->stored && target.version != sum->version)
 		pfs_note(&merge->notes, "the MemProf version changes from %u to %u", sum->version,
 			 target.version);
+	return true;
+}
+
+static void note_omissions(const struct pfs_memprof *input, struct pfs_merge *merge)
+{
+	if (input->lacks_program)
+		pfs_note(&merge->notes, "left out the program's own frames, since only libraries "
+					"were given with --profiled-binary");
 	// The C++ library makes one such allocation in every program, so this is no warning.
 	if (input->num_unsymbolized)
 		pfs_note(&merge->remarks,
@@ -91,7 +99,6 @@ static bool check_output(const struct pfs_memprof *sum, const struct pfs_memprof
 	if (input->buckets.count)
 		pfs_note(&merge->notes,
 			 "left out the access histograms, which only raw files hold");
-	return true;
 }
 
 /** Frames, stacks and strings can go in early: a writer sees only those that a record uses. */
@@ -131,6 +138,7 @@ static bool prepare(struct pfs_profile *profile, const struct pfs_profile *input
 	if (!pfs_instr_admit_memprof(profile, input_profile, merge, err) ||
 	    !check_schemas(sum, input, &merge->notes, err) || !check_output(sum, input, merge, err))
 		return false;
+	note_omissions(input, merge);
 	PFS_AUTO_FREE bool *counted = pfs_memprof_mark_contexts(input);
 	free(sum->moves);
 	sum->moves = pfs_allocate(num_moves(sum, input), sizeof(*sum->moves));

@@ -106,6 +106,31 @@ static bool fail_unmatched(const struct reader *reader, struct pfs_bytes build_i
 					 symbols->err);
 }
 
+static bool is_mapped(const struct pfs_raw_stacks *symbols, const struct pfs_binary *binary)
+{
+	for (size_t i = 0; i < symbols->mappings.count; i++)
+		if (symbols->mappings.items[i].binary == binary)
+			return true;
+	return false;
+}
+
+/** Libraries alone may be given on purpose. Beside another program, they are a mistake. */
+static bool check_program(struct reader *reader, struct pfs_bytes program_id)
+{
+	const struct pfs_raw_stacks *symbols = &reader->symbols;
+	if (!symbols->mappings.count)
+		return fail_unmatched(reader, program_id);
+	if (!reader->layout->has_build_ids || pfs_binaries_find(symbols->binaries, program_id))
+		return true;
+	for (size_t i = 0; i < symbols->binaries->count; i++) {
+		const struct pfs_binary *binary = &symbols->binaries->items[i];
+		if (binary->is_program && !is_mapped(symbols, binary))
+			return fail_unmatched(reader, program_id);
+	}
+	reader->memprof->lacks_program = true;
+	return true;
+}
+
 static bool read_segments(struct reader *reader, struct pfs_cursor *cursor)
 {
 	struct pfs_raw_stacks *symbols = &reader->symbols;
@@ -132,9 +157,8 @@ static bool read_segments(struct reader *reader, struct pfs_cursor *cursor)
 					pfs_vector_push(&symbols->ranges.list, range)))
 			return pfs_fail_memory(cursor->err);
 	}
-	if (!symbols->mappings.count)
-		return fail_unmatched(reader, program_id);
-	return pfs_ranges_seal(&symbols->ranges) || pfs_fail_memory(cursor->err);
+	return check_program(reader, program_id) &&
+	       (pfs_ranges_seal(&symbols->ranges) || pfs_fail_memory(cursor->err));
 }
 
 static bool read_stacks(struct reader *reader, struct pfs_cursor *cursor)

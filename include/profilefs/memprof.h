@@ -135,6 +135,8 @@ struct pfs_memprof {
 	PFS_VECTOR(uint64_t) buckets;
 	/** Contexts of a raw file that were left out, since no address had debug information. */
 	uint64_t num_unsymbolized;
+	/** A raw file was read with libraries alone, so its stacks lack the program's frames. */
+	bool lacks_program;
 	/** A mask of the fields that were left out, since only some YAML documents had them. */
 	uint32_t lost_fields;
 

@@ -115,6 +115,15 @@ test_a_shared_library_gets_its_own_frames() {
 	assert_eq "$(allocations_of run --profiled-binary heap)" "1 48 main"
 	assert_eq "$(allocations_of run --profiled-binary heap --profiled-binary liblend.so)" \
 		"1 48 lend main"
+
+	assert_contains "$(profilefs merge -o out run --profiled-binary liblend.so 2>&1)" \
+		"left out the program's own frames"
+	local id other
+	id=$(readelf -n heap | sed -n 's/.*Build ID: //p')
+	for other in "$DATA"/memprof/binaries/raw{2,5}.debug; do
+		expect_failure "needs the binary with build id $id" \
+			profilefs merge -o out run --profiled-binary "$other" --profiled-binary liblend.so
+	done
 }
 
 test_two_runs_copied_in_give_one_context() {
