@@ -1,32 +1,50 @@
 /* Counts each allocation context once, though every function of its inline chain has a copy. */
 #include "memprof/model.h"
 
-/**
- * How well a copy stands for the others; higher is better. The best is that of the function which
- * holds the call in the binary. A function that is twice in the chain has two copies, so is worst.
- */
-static uint32_t merit_of(const struct pfs_memprof *memprof, const struct pfs_memprof_alloc *alloc)
+/** Where a record's function is in the inline chain of an allocation. */
+struct presence {
+	uint32_t num_frames;
+	uint32_t last_depth; /**< From 1; 0 if it is not there. */
+};
+
+static struct presence presence_of(const struct pfs_memprof *memprof,
+				   const struct pfs_memprof_alloc *alloc)
 {
 	const uint64_t guid = memprof->records.items[alloc->record].guid;
-	uint32_t stack = alloc->stack, merit = 0;
+	struct presence presence = { 0 };
+	uint32_t stack = alloc->stack;
 	const struct pfs_memprof_frame *frame;
 	for (uint32_t depth = 1; (frame = pfs_memprof_next_frame(memprof, &stack)); depth++) {
-		if (frame->guid == guid && merit)
-			return 0;
 		if (frame->guid == guid)
-			merit = depth;
+			presence = (struct presence){ presence.num_frames + 1, depth };
 		if (!frame->is_inline)
 			break;
 	}
-	return merit;
+	return presence;
 }
 
+void pfs_memprof_find_echoes(struct pfs_memprof *memprof, size_t first)
+{
+	// A record has a copy for each of its frames, side by side. Further equal rows are real.
+	struct pfs_memprof_alloc *allocs = memprof->allocs.items;
+	for (size_t i = first + 1, original = first; i < memprof->allocs.count; i++) {
+		allocs[i].is_echo = allocs[i].stack == allocs[original].stack &&
+				    memcmp(allocs[i].fields, allocs[original].fields,
+					   sizeof(allocs->fields)) == 0 &&
+				    i - original < presence_of(memprof, &allocs[i]).num_frames;
+		if (!allocs[i].is_echo)
+			original = i;
+	}
+}
+
+/** The copy that best stands for the others is that of the function which holds the call. */
 static bool is_better(const struct pfs_memprof *memprof, const struct pfs_memprof_alloc *alloc,
 		      const struct pfs_memprof_alloc *rival)
 {
-	const uint32_t merit = merit_of(memprof, alloc), rival_merit = merit_of(memprof, rival);
+	const uint32_t depth = presence_of(memprof, alloc).last_depth;
+	const uint32_t rival_depth = presence_of(memprof, rival).last_depth;
 	const struct pfs_memprof_record *records = memprof->records.items;
-	return merit != rival_merit ? merit > rival_merit
+	return depth != rival_depth ? depth > rival_depth
 				    : records[alloc->record].guid < records[rival->record].guid;
 }
 
@@ -50,8 +68,10 @@ bool *pfs_memprof_mark_contexts(const struct pfs_memprof *memprof)
 			    is_better(memprof, alloc, best))
 				best = alloc;
 		}
-		for (size_t i = start; i < end; i++)
-			marks[order[i].position] = allocs[order[i].position].record == best->record;
+		for (size_t i = start; i < end; i++) {
+			const struct pfs_memprof_alloc *alloc = &allocs[order[i].position];
+			marks[order[i].position] = alloc->record == best->record && !alloc->is_echo;
+		}
 	}
 	return PFS_TAKE(marks);
 }

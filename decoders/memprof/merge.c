@@ -162,6 +162,8 @@ static void add_alloc(struct pfs_memprof *sum, struct pfs_memprof_alloc alloc, u
 		sum->allocs.items[sum->allocs.count++] = alloc;
 		return;
 	}
+	if (alloc.is_echo)
+		return;
 	pfs_memprof_weigh(alloc.fields, weight);
 	const size_t count = sum->allocs.count;
 	const uint32_t row = pfs_table_intern(&sum->allocs, &alloc, stack);

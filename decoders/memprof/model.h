@@ -123,6 +123,9 @@ bool pfs_memprof_add_datum(struct pfs_memprof *memprof, const struct pfs_memprof
 bool pfs_memprof_add_location(struct pfs_memprof *memprof,
 			      const struct pfs_memprof_location *location);
 
+/** Finds the echoes among one record's allocation sites: the rows from `first` to the last. */
+void pfs_memprof_find_echoes(struct pfs_memprof *memprof, size_t first);
+
 /** Refuses an empty stack, which clang would read past, and one over the limit. */
 bool pfs_memprof_check_depth(uint64_t depth, struct pfs_error *err);
 

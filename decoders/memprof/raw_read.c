@@ -330,13 +330,24 @@ static bool read_dump(struct reader *reader, struct pfs_cursor *file)
 	       read_segments(reader, &segments) && read_blocks(reader, &blocks);
 }
 
+static bool has_row_since(const struct pfs_memprof *memprof, size_t first, uint32_t record)
+{
+	for (size_t i = first; i < memprof->allocs.count; i++)
+		if (memprof->allocs.items[i].record == record)
+			return true;
+	return false;
+}
+
 /** Clang looks a context up in whichever function holds the call once it has inlined. */
 static bool add_to_inline_chain(struct pfs_memprof *memprof, struct pfs_memprof_alloc alloc)
 {
+	const size_t first = memprof->allocs.count;
 	const struct pfs_memprof_frame *frame;
 	for (uint32_t stack = alloc.stack; (frame = pfs_memprof_next_frame(memprof, &stack));) {
-		if (!pfs_memprof_add_record(memprof, frame->guid, &alloc.record) ||
-		    !pfs_vector_push(&memprof->allocs, alloc))
+		if (!pfs_memprof_add_record(memprof, frame->guid, &alloc.record))
+			return false;
+		alloc.is_echo = has_row_since(memprof, first, alloc.record);
+		if (!pfs_vector_push(&memprof->allocs, alloc))
 			return false;
 		if (!frame->is_inline)
 			break;

@@ -392,9 +392,11 @@ static bool visit_record(void *context, struct pfs_disk_item *item)
 					 item->hash);
 	if (!pfs_cursor_u64(data, "allocation site count", &count))
 		return false;
+	const size_t first_alloc = reader->memprof->allocs.count;
 	while (count-- > 0)
 		if (!read_alloc(reader, data, record))
 			return false;
+	pfs_memprof_find_echoes(reader->memprof, first_alloc);
 	if (!pfs_cursor_u64(data, "call site count", &count))
 		return false;
 	while (count-- > 0)

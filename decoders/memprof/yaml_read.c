@@ -313,6 +313,7 @@ static bool read_record(struct reader *reader, const char *what)
 		return fail_memory(reader);
 	for (size_t i = first_alloc; i < memprof->allocs.count; i++)
 		memprof->allocs.items[i].record = record;
+	pfs_memprof_find_echoes(memprof, first_alloc);
 	for (size_t i = first_call; i < memprof->calls.count; i++)
 		memprof->calls.items[i].record = record;
 	return true;

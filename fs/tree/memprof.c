@@ -93,8 +93,9 @@ static uint64_t total_bytes(const void *state, const void *record)
 	const struct pfs_memprof_group allocs = sites_of(view, &view->outline.allocs, record);
 	uint64_t total = 0;
 	for (size_t i = 0; i < allocs.count; i++)
-		total = pfs_saturating_add(total,
-					   alloc_at(view, allocs, i)->fields[PFS_TOTAL_SIZE]);
+		if (!alloc_at(view, allocs, i)->is_echo)
+			total = pfs_saturating_add(
+				total, alloc_at(view, allocs, i)->fields[PFS_TOTAL_SIZE]);
 	return total;
 }
 
@@ -121,6 +122,8 @@ static void render_callstacks(const void *state, const void *record, struct rows
 	prefetch_allocs(view, allocs);
 	for (size_t i = 0; i < allocs.count; i++) {
 		const struct pfs_memprof_alloc *alloc = alloc_at(view, allocs, i);
+		if (alloc->is_echo)
+			continue;
 		rows_begin_callstack(rows, alloc->fields[PFS_ALLOC_COUNT], kind_of(view, alloc),
 				     alloc->fields[PFS_TOTAL_SIZE]);
 		memprof_end_with_stack(view, alloc->stack, rows);
@@ -154,6 +157,8 @@ static void render_allocations(const void *state, const void *record, struct row
 	const struct pfs_memprof_schema *schema = &view->memprof->schema;
 	const struct pfs_memprof_group allocs = sites_of(view, &view->outline.allocs, record);
 	for (size_t i = 0; i < allocs.count; i++) {
+		if (alloc_at(view, allocs, i)->is_echo)
+			continue;
 		struct pfs_buffer *out = rows_begin(rows);
 		for (size_t column = 0; column < schema->count; column++) {
 			if (column)

@@ -74,6 +74,9 @@ struct pfs_memprof_alloc {
 	uint32_t stack;
 	uint64_t fields[PFS_MEMPROF_NUM_FIELDS]; /**< Only those in the schema count. */
 	size_t first_bucket; /**< Of its histogram, if the profile has `buckets`. */
+	/** It repeats an earlier row, because the function is in the chain again. It never counts.
+	 */
+	bool is_echo;
 };
 
 /** The stack is the inline chain of one call, not a path to the root. */

@@ -76,6 +76,29 @@ test_the_standard_library_inlined_many_levels_deep() {
 	assert_matches "$(profilefs cat ours tables/callstacks.tsv)" '(:inline [^ ]+){4}'
 }
 
+test_a_function_that_is_twice_in_an_inline_chain_counts_once() {
+	need_llvm 22
+	need_memprof_runtime
+	cat >overloads.cpp <<-'END'
+		char *volatile kept;
+		static inline char *make(int n, int m) { return new char[n * m]; }
+		__attribute__((noinline)) char *make(int n) { return make(n, 1); }
+		int main() { kept = make(1000); delete[] kept; }
+	END
+	"$CLANGXX" "${PROFILING_FLAGS[@]}" -gmlt -fno-debug-info-for-profiling overloads.cpp -o heap
+	run_heap run
+	"$LLVM_PROFDATA" merge -o theirs run --profiled-binary heap --memprof-full-schema
+	profilefs cat theirs export/memprof.yaml >text
+	local input
+	for input in run theirs text; do
+		assert_eq "$(allocations_of "$input" --profiled-binary heap)" "1 1000 make make"
+		assert_eq "$(profilefs cat "$input" --profiled-binary heap \
+			functions/make/{callstacks,allocations} | grep -c 1000)" 2
+		profilefs merge -o sum "$input" "$input" --profiled-binary heap
+		assert_eq "$(allocations_of sum --profiled-binary heap)" "2 2000 make make"
+	done
+}
+
 read_a_run() {
 	build_heap -g -no-pie
 	run_heap run 5
