@@ -201,9 +201,16 @@ bool sample_encode(const struct pfs_profile *profile, const struct pfs_write_opt
 	if (options->may_omit)
 		note_conversion(sample, &output.layout, options, notes);
 
-	if (!(losses & ~passed_over))
-		return write_layout(sample, &output.layout, out, err);
-	PFS_AUTO(sample_cleanup)
-	struct pfs_sample *reduced = sample_reduce(sample, losses, NULL, err);
-	return reduced && write_layout(reduced, &output.layout, out, err);
+	PFS_AUTO(sample_cleanup) struct pfs_sample *reduced = NULL;
+	if (losses & ~passed_over) {
+		sample = reduced = sample_reduce(sample, losses, NULL, err);
+		if (!reduced)
+			return false;
+	}
+	// Only now are all the files known, so the order of the inputs does not matter.
+	PFS_AUTO(sample_cleanup) struct pfs_sample *assigned = NULL;
+	if (!(output.lacks & SAMPLE_BIT(FILES)) &&
+	    !sample_assign_files(sample, &assigned, notes, err))
+		return false;
+	return write_layout(assigned ? assigned : sample, &output.layout, out, err);
 }

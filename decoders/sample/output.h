@@ -61,6 +61,12 @@ bool sample_find_losses(const struct pfs_sample *sample, const struct sample_out
  */
 struct pfs_sample *sample_reduce(const struct pfs_sample *sample, unsigned features,
 				 const struct pfs_write_options *options, struct pfs_error *err);
+/**
+ * Makes a copy in which each name without a source file is joined to its only namesake with one.
+ * It borrows from `sample`. Leaves `*assigned` alone if there is no such name.
+ */
+bool sample_assign_files(const struct pfs_sample *sample, struct pfs_sample **assigned,
+			 struct pfs_buffer *notes, struct pfs_error *err);
 
 /** The flags of a profile that has lost a set of features. */
 unsigned sample_flags_without(unsigned flags, unsigned lost);

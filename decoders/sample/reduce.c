@@ -6,6 +6,8 @@ struct reducer {
 	struct sample_builder builder;
 	const struct pfs_sample *source;
 	unsigned features;
+	/** For each name, the one that replaces it if that is not 0. May be NULL. */
+	const uint32_t *replacements;
 	/** The new position of each name. */
 	uint32_t *names;
 	struct pfs_buffer label;
@@ -18,7 +20,10 @@ static bool copy_names(struct reducer *reducer)
 	if (!reducer->names || !sample_reserve_names(reducer->builder.sample, count))
 		return pfs_fail_memory(reducer->builder.err);
 	for (size_t i = 0; i < count; i++) {
-		struct pfs_sample_name name = reducer->source->names.items[i];
+		const size_t from = reducer->replacements && reducer->replacements[i]
+					    ? reducer->replacements[i]
+					    : i;
+		struct pfs_sample_name name = reducer->source->names.items[from];
 		name.is_symbol &= !(reducer->features & SAMPLE_BIT(SYMBOLS));
 		if (reducer->features & SAMPLE_BIT(FILES)) {
 			name.key = name.guid;
@@ -123,15 +128,64 @@ static bool copy_profile(struct reducer *reducer, const struct pfs_write_options
 	       sample_builder_finish(&reducer->builder);
 }
 
-struct pfs_sample *sample_reduce(const struct pfs_sample *sample, unsigned features,
-				 const struct pfs_write_options *options, struct pfs_error *err)
+static struct pfs_sample *reduce(struct reducer reducer, const struct pfs_write_options *options,
+				 struct pfs_error *err)
 {
 	PFS_AUTO(sample_cleanup) struct pfs_sample *copy = NULL;
-	struct reducer reducer = { .source = sample, .features = features };
 	const bool copied = sample_builder_init(&reducer.builder, &copy, err) &&
 			    copy_profile(&reducer, options);
 	sample_builder_deinit(&reducer.builder);
 	pfs_buffer_deinit(&reducer.label);
 	free(reducer.names);
 	return copied ? PFS_TAKE(copy) : NULL;
+}
+
+struct pfs_sample *sample_reduce(const struct pfs_sample *sample, unsigned features,
+				 const struct pfs_write_options *options, struct pfs_error *err)
+{
+	return reduce((struct reducer){ .source = sample, .features = features }, options, err);
+}
+
+#define SEVERAL_NAMESAKES UINT32_MAX
+
+/** For each name without a file, finds the one that has the same text and a file. */
+static void find_namesakes(const struct pfs_sample *sample, uint32_t *namesakes)
+{
+	for (uint32_t i = 0; i < sample->names.count; i++) {
+		const struct pfs_sample_name *name = &sample->names.items[i];
+		const uint32_t bare =
+			name->file.size ? sample_find_name(sample, name->guid) : SAMPLE_NOT_FOUND;
+		// The empty name, at 0, stands for records that have none.
+		if (bare != SAMPLE_NOT_FOUND && bare != 0 && !sample->names.items[bare].is_module)
+			namesakes[bare] = namesakes[bare] ? SEVERAL_NAMESAKES : i;
+	}
+}
+
+bool sample_assign_files(const struct pfs_sample *sample, struct pfs_sample **assigned,
+			 struct pfs_buffer *notes, struct pfs_error *err)
+{
+	PFS_AUTO_FREE uint32_t *namesakes =
+		pfs_allocate_zeroed(sample->names.count, sizeof(*namesakes));
+	if (!namesakes)
+		return pfs_fail_memory(err);
+	find_namesakes(sample, namesakes);
+	size_t num_assigned = 0, num_unclear = 0, unclear = 0;
+	for (size_t i = 0; i < sample->names.count; i++) {
+		if (namesakes[i] == SEVERAL_NAMESAKES) {
+			namesakes[i] = 0;
+			unclear = i;
+			num_unclear++;
+		}
+		num_assigned += namesakes[i] != 0;
+	}
+	if (num_unclear)
+		pfs_note(notes,
+			 "%s without a source file stays apart, since several files have such a "
+			 "function (names: %zu)",
+			 sample_quote(&sample->names.items[unclear]).text, num_unclear);
+	if (!num_assigned)
+		return true;
+	*assigned =
+		reduce((struct reducer){ .source = sample, .replacements = namesakes }, NULL, err);
+	return *assigned != NULL;
 }

@@ -201,6 +201,41 @@ static void a_file_for_gcc_does_not_inherit_version_704(void **state)
 	assert_int_equal(reread(source, &gcc)->layout.gcov_version, 704);
 }
 
+static const struct pfs_write_options as_gcov_3 = { .gcov_version = 3 };
+
+/** A decoded gcov 3 file with one function. */
+static const struct pfs_profile *hot_in(const char *file)
+{
+	struct pfs_profile *text = unit_decode(unit_source("hot:5:1\n 1: 5\n"));
+	struct pfs_sample *sample = text->parts[PFS_SAMPLE];
+	struct pfs_sample_name *name = &sample->names.items[sample->functions.items[0].name];
+	name->file = pfs_text_of(file);
+	name->key += name->file.size;
+	return unit_decode(unit_write(text, &as_gcov_3, NULL));
+}
+
+static void a_function_without_a_file_joins_its_only_namesake(void **state)
+{
+	(void)state;
+	const struct pfs_merge merge = { .output = &as_gcov_3 };
+	const struct pfs_profile *inputs[] = { hot_in("a.c"), hot_in("") };
+	for (size_t first = 0; first < 2; first++) {
+		struct pfs_profile *sum = unit_new();
+		assert_true(unit_try_merge(sum, inputs[first], merge).merged);
+		assert_true(unit_try_merge(sum, inputs[!first], merge).merged);
+		const struct pfs_sample *joined = reread(sum, &as_gcov_3);
+		assert_int_equal(joined->functions.count, 1);
+		assert_int_equal(joined->functions.items[0].body->count, 10);
+		assert_int_equal(joined->names.items[joined->functions.items[0].name].file.size, 3);
+
+		assert_true(unit_try_merge(sum, hot_in("b.c"), merge).merged);
+		const char *notes;
+		unit_write(sum, &as_gcov_3, &notes);
+		unit_assert_contains(notes, "hot without a source file stays apart");
+		assert_int_equal(reread(sum, &as_gcov_3)->functions.count, 3);
+	}
+}
+
 static void flags_and_symbols_survive_other_inputs(void **state)
 {
 	(void)state;
@@ -285,6 +320,7 @@ int main(void)
 		UNIT_TEST(a_stored_file_refuses_what_it_cannot_hold),
 		UNIT_TEST(a_new_file_is_gcov_only_from_gcov),
 		UNIT_TEST(a_file_for_gcc_does_not_inherit_version_704),
+		UNIT_TEST(a_function_without_a_file_joins_its_only_namesake),
 		UNIT_TEST(flags_and_symbols_survive_other_inputs),
 		UNIT_TEST(a_conversion_says_what_it_leaves_out),
 		UNIT_TEST(functions_can_be_selected),
