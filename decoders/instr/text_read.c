@@ -327,6 +327,7 @@ static bool decode(struct pfs_bytes bytes, const struct pfs_read_options *option
 			return false;
 	} while (look_ahead(&reader, &ahead));
 	pfs_instr_date(reader.instr, PAIRED_VERSION, true);
+	reader.instr->dating.bitmaps_guessed = true;
 	return true;
 }
 

@@ -14,6 +14,9 @@ enum {
 	MEMPROF_VERSION = 12,
 	/** From here on, clang clears the top four bits of its front-end hashes. */
 	SHORT_HASH_VERSION = 13,
+	/** LLVM 19 kept the layout of MC/DC bitmaps, and changed what the bits stand for. */
+	OLD_BITMAPS = PFS_INDEXED_BITMAPS,
+	NEW_BITMAPS = PFS_INDEXED_BITMAPS + 1,
 };
 
 unsigned pfs_indexed_version_of_llvm(unsigned llvm)
@@ -48,6 +51,12 @@ static bool is_small_hash(uint64_t hash)
 	return true;
 }
 
+/** What the bitmaps in a file of this version mean. */
+static unsigned bitmaps_of_version(unsigned version)
+{
+	return version == OLD_BITMAPS ? OLD_BITMAPS : NEW_BITMAPS;
+}
+
 void pfs_instr_date(struct pfs_instr *instr, unsigned version, bool or_later)
 {
 	uint64_t hash_bits = 0;
@@ -59,10 +68,8 @@ void pfs_instr_date(struct pfs_instr *instr, unsigned version, bool or_later)
 		has_bitmaps |= record->num_bitmap_bytes != 0;
 	}
 	struct pfs_dating dating = { .version = version };
-	// LLVM 19 kept the layout of MC/DC bitmaps, and changed what the bits stand for.
 	if (has_bitmaps)
-		dating.bitmap_version =
-			version == PFS_INDEXED_BITMAPS ? version : PFS_INDEXED_BITMAPS + 1;
+		dating.bitmap_version = bitmaps_of_version(version);
 	if (!(instr->flags & PFS_INSTR_IR) && !all_small) {
 		dating.evidence = or_later && hash_bits >> 60 == 0 ? PFS_LIKELY : PFS_CERTAIN;
 		if (dating.evidence == PFS_LIKELY)
@@ -77,17 +84,15 @@ struct need {
 	const char *content;
 };
 
-/** The most demanding content of a profile. */
-static struct need need_of(const struct pfs_instr *instr)
+/** The most demanding content of a profile, given what its bitmaps mean. */
+static struct need need_of(const struct pfs_instr *instr, unsigned bitmaps)
 {
 	if (instr->flags & PFS_INSTR_LOOP_ENTRIES)
 		return (struct need){ 12, 20, "loop-entry counters" };
 	if (instr->value_kinds & 1U << PFS_VTABLE)
 		return (struct need){ PFS_INDEXED_VTABLES, 19, "vtable value sites" };
 	if (instr->dating.bitmap_version)
-		return (struct need){ instr->dating.bitmap_version,
-				      instr->dating.bitmap_version == PFS_INDEXED_BITMAPS ? 18 : 19,
-				      "MC/DC bitmaps" };
+		return (struct need){ bitmaps, bitmaps == OLD_BITMAPS ? 18 : 19, "MC/DC bitmaps" };
 	if (instr->flags & PFS_INSTR_TEMPORAL)
 		return (struct need){ PFS_INDEXED_TRACES, 17, "temporal traces" };
 	if (instr->flags & PFS_INSTR_BYTE_COVERAGE)
@@ -109,7 +114,7 @@ static struct pfs_dating follow_compilers(struct pfs_dating held, struct pfs_dat
 	const bool same_scheme = hash_scheme(held.version) == hash_scheme(incoming.version);
 	// Small hashes are the same only from the portable version on.
 	const bool may_move =
-		held.bitmap_version != PFS_INDEXED_BITMAPS &&
+		held.bitmap_version != OLD_BITMAPS &&
 		(!held.stored || PFS_MIN(held.version, incoming.version) >= PORTABLE_VERSION);
 	if (!same_scheme && incoming.evidence > held.evidence && may_move) {
 		if (held.stored)
@@ -150,22 +155,62 @@ static bool is_front_end(const struct pfs_instr *instr)
 	return instr && instr->records.count && !(instr->flags & PFS_INSTR_IR);
 }
 
-bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *incoming,
-			struct pfs_merge *merge, struct pfs_dating *combined, struct pfs_error *err)
+static unsigned known_bitmaps(const struct pfs_dating *dating)
 {
-	const unsigned held_bitmaps = held->dating.bitmap_version;
-	const unsigned new_bitmaps = incoming->dating.bitmap_version;
-	const bool tied_to_short_hashes = held->dating.evidence != PFS_UNDECIDED &&
-					  held->dating.version >= SHORT_HASH_VERSION;
-	const bool later_file = tied_to_short_hashes ||
-				(held->dating.stored && held->dating.version > PFS_INDEXED_BITMAPS);
-	if ((held_bitmaps && new_bitmaps && held_bitmaps != new_bitmaps) ||
-	    (new_bitmaps == PFS_INDEXED_BITMAPS && later_file))
+	return dating->bitmaps_guessed ? 0 : dating->bitmap_version;
+}
+
+/** What the sum's bitmaps mean, or 0. Those from text follow the others, or else the output. */
+static unsigned joint_bitmaps(const struct pfs_dating *held, const struct pfs_dating *incoming,
+			      unsigned llvm)
+{
+	const unsigned known = PFS_MAX(known_bitmaps(held), known_bitmaps(incoming));
+	if (known || !(held->bitmap_version || incoming->bitmap_version))
+		return known;
+	if (llvm)
+		return pfs_indexed_version_of_llvm(llvm) > OLD_BITMAPS ? NEW_BITMAPS : OLD_BITMAPS;
+	return held->stored ? bitmaps_of_version(held->version) : NEW_BITMAPS;
+}
+
+/** Only one version holds the bitmaps of LLVM 18, so nothing may need a later one. */
+static bool check_old_bitmaps(const struct pfs_instr *held, const struct pfs_instr *incoming,
+			      const struct pfs_write_options *output, struct pfs_error *err)
+{
+	const struct pfs_dating *before = &held->dating;
+	const unsigned held_bitmaps = known_bitmaps(before);
+	const unsigned new_bitmaps = known_bitmaps(&incoming->dating);
+	if (held_bitmaps != OLD_BITMAPS && new_bitmaps != OLD_BITMAPS)
+		return true;
+	const bool later_file =
+		(before->evidence != PFS_UNDECIDED && before->version >= SHORT_HASH_VERSION) ||
+		(before->stored && before->version > OLD_BITMAPS);
+	if (later_file || held_bitmaps == NEW_BITMAPS || new_bitmaps == NEW_BITMAPS)
 		return pfs_fail(
 			err, PFS_INCOMPATIBLE,
 			"MC/DC bitmaps of LLVM 18 and of later releases need separate files");
-	const struct need need = need_of(incoming);
+	const struct need needs[] = { need_of(held, OLD_BITMAPS), need_of(incoming, OLD_BITMAPS) };
+	for (size_t i = 0; i < PFS_COUNT_OF(needs); i++)
+		if (needs[i].version > OLD_BITMAPS)
+			return pfs_fail(err, PFS_INCOMPATIBLE,
+					"MC/DC bitmaps of LLVM 18 and %s need separate files",
+					needs[i].content);
+	if (output->encoding != PFS_AS_TEXT &&
+	    pfs_indexed_version_of_llvm(output->llvm) > OLD_BITMAPS)
+		return pfs_fail(
+			err, PFS_INCOMPATIBLE,
+			"LLVM %u would misread the MC/DC bitmaps of LLVM 18; they need --llvm 18",
+			output->llvm);
+	return true;
+}
+
+bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *incoming,
+			struct pfs_merge *merge, struct pfs_dating *combined, struct pfs_error *err)
+{
+	if (!check_old_bitmaps(held, incoming, merge->output, err))
+		return false;
 	const unsigned llvm = merge->output->llvm;
+	const unsigned bitmaps = joint_bitmaps(&held->dating, &incoming->dating, llvm);
+	const struct need need = need_of(incoming, bitmaps);
 	if (llvm && llvm < need.llvm)
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"LLVM %u cannot read %s; they need --llvm %u", llvm, need.content,
@@ -175,15 +220,19 @@ bool pfs_dating_combine(const struct pfs_instr *held, const struct pfs_instr *in
 	const size_t notes_size = merge->notes.size;
 	const bool dated = !llvm && merge->output->encoding != PFS_AS_TEXT;
 	const bool front_end = is_front_end(held);
-	*combined = follow_compilers(held->dating, incoming->dating, &merge->notes);
-	combined->bitmap_version = PFS_MAX(held_bitmaps, new_bitmaps);
+	struct pfs_dating before = held->dating;
+	before.bitmap_version = bitmaps;
+	*combined = follow_compilers(before, incoming->dating, &merge->notes);
+	combined->bitmap_version = bitmaps;
+	combined->bitmaps_guessed = !before.stored && !known_bitmaps(&held->dating) &&
+				    !known_bitmaps(&incoming->dating);
 	// Following the input's compiler may have lowered the version below what is already held.
-	if (!rise_for_content(combined, need_of(held), front_end && dated, &merge->notes, err) ||
+	if (!rise_for_content(combined, need_of(held, bitmaps), front_end && dated, &merge->notes,
+			      err) ||
 	    !rise_for_content(combined, need, front_end && dated, &merge->notes, err))
 		return false;
-	combined->version = PFS_MAX(combined->version, combined->bitmap_version);
-	if (combined->bitmap_version == PFS_INDEXED_BITMAPS)
-		combined->version = PFS_INDEXED_BITMAPS;
+	combined->version =
+		bitmaps == OLD_BITMAPS ? OLD_BITMAPS : PFS_MAX(combined->version, bitmaps);
 	combined->stored |= merge->is_stored_file;
 	if (!dated)
 		merge->notes.size = notes_size;
@@ -223,6 +272,7 @@ void pfs_dating_mark_stored(struct pfs_dating *dating, bool has_memprof,
 {
 	dating->version = pfs_dating_version(dating, has_memprof, options);
 	dating->stored = true;
+	dating->bitmaps_guessed = false;
 	if (dating->evidence == PFS_LIKELY)
 		dating->evidence = PFS_CERTAIN;
 }

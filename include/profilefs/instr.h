@@ -109,6 +109,7 @@ struct pfs_dating {
 	enum pfs_evidence evidence;
 	unsigned bitmap_version; /**< The version that gives its MC/DC bitmaps their meaning, or 0.
 				  */
+	bool bitmaps_guessed;	 /**< They came from text, which has no version. */
 	bool stored;
 };
 

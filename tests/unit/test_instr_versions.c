@@ -174,6 +174,11 @@ static void a_stored_file_keeps_its_version_while_it_can(void **state)
 		{ SMALL " 1 2 1 1 _ZTV1A:1", 13, LONG_HASH, 7, 12, "vtable value sites" },
 		// The bitmaps of LLVM 18 pin it.
 		{ BITMAP, 11, SHORT_HASH, 13, 11, "will not match" },
+		{ BITMAP, 11, "f 1 1 1 1 2 1 1 _ZTV1A:1", 12, 0, "separate files" },
+		// Those of text follow the file.
+		{ BITMAP, 11, BITMAP, 0, 11 },
+		{ SMALL, 11, BITMAP, 0, 11 },
+		{ BITMAP, 13, BITMAP, 0, 13 },
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(steps); i++)
 		check_step(&steps[i], true);
@@ -194,6 +199,40 @@ static void a_new_file_takes_the_version_that_suits_all_inputs(void **state)
 	};
 	for (size_t i = 0; i < PFS_COUNT_OF(steps); i++)
 		check_step(&steps[i], false);
+}
+
+static void bitmaps_keep_their_meaning_under_a_named_release(void **state)
+{
+	(void)state;
+	static const struct {
+		unsigned version, llvm;
+		const char *refusal;
+	} cases[] = {
+		{ 11, 18 },
+		{ 11, 19, "need --llvm 18" },
+		{ 12, 18, "need --llvm 19" },
+		{ 0, 17, "need --llvm 18" },
+		{ 0, 18 },
+		{ 0, 22 },
+	};
+	for (size_t i = 0; i < PFS_COUNT_OF(cases); i++) {
+		const struct pfs_write_options options = { .llvm = cases[i].llvm };
+		const struct pfs_bytes input =
+			cases[i].version ? file(BITMAP, cases[i].version) : instr_text(BITMAP);
+		const struct unit_outcome outcome = unit_try_merge(
+			unit_new(), unit_decode(input), (struct pfs_merge){ .output = &options });
+		assert_int_equal(outcome.merged, !cases[i].refusal);
+		if (cases[i].refusal)
+			unit_assert_contains(outcome.err.message, cases[i].refusal);
+	}
+}
+
+static void bitmaps_from_text_follow_a_later_input(void **state)
+{
+	(void)state;
+	struct pfs_profile *sum = instr_load(instr_text(BITMAP));
+	unit_add(sum, file(BITMAP, 11));
+	assert_int_equal(version_of(sum), 11);
 }
 
 static void version_1_rises_for_a_second_hash(void **state)
@@ -236,6 +275,8 @@ int main(void)
 		UNIT_TEST(text_is_dated_by_its_hashes_and_content),
 		UNIT_TEST(a_stored_file_keeps_its_version_while_it_can),
 		UNIT_TEST(a_new_file_takes_the_version_that_suits_all_inputs),
+		UNIT_TEST(bitmaps_keep_their_meaning_under_a_named_release),
+		UNIT_TEST(bitmaps_from_text_follow_a_later_input),
 		UNIT_TEST(version_1_rises_for_a_second_hash),
 		UNIT_TEST(a_named_release_decides),
 	};
