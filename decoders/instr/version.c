@@ -7,6 +7,8 @@
 
 #include "instr/indexed.h"
 
+#include <profilefs/memprof.h>
+
 enum {
 	/** Every release since LLVM 12 reads it. */
 	PORTABLE_VERSION = 7,
@@ -19,17 +21,35 @@ enum {
 	NEW_BITMAPS = PFS_INDEXED_BITMAPS + 1,
 };
 
+static const struct {
+	unsigned llvm, version;
+} first_releases[] = { { 23, 14 }, { 22, 13 }, { 19, 12 }, { 18, 11 }, { 17, 10 }, { 16, 9 },
+		       { 15, 8 },  { 12, 7 },  { 11, 6 },  { 6, 5 },   { 0, 4 } };
+
 unsigned pfs_indexed_version_of_llvm(unsigned llvm)
 {
-	static const struct {
-		unsigned llvm, version;
-	} first_releases[] = { { 23, 14 }, { 22, 13 }, { 19, 12 }, { 18, 11 },
-			       { 17, 10 }, { 16, 9 },  { 15, 8 },  { 12, 7 },
-			       { 11, 6 },  { 6, 5 },   { 0, 4 } };
 	size_t row = 0;
 	while (first_releases[row].llvm > llvm)
 		row++;
 	return first_releases[row].version;
+}
+
+/** 0 if no file holds the profile. */
+static unsigned stored_version(const struct pfs_profile *profile)
+{
+	const struct pfs_instr *instr = profile->parts[PFS_INSTR];
+	return instr && instr->dating.stored ? instr->dating.version : 0;
+}
+
+unsigned pfs_stored_release(const struct pfs_profile *profile)
+{
+	const unsigned version = stored_version(profile);
+	if (version < PFS_INDEXED_MEMPROF || version >= MEMPROF_VERSION)
+		return 0;
+	size_t row = 0;
+	while (first_releases[row].version > version)
+		row++;
+	return first_releases[row].llvm;
 }
 
 /** The first version under which clang hashes and numbers as it does under this one. */
@@ -249,22 +269,46 @@ unsigned pfs_dating_version(const struct pfs_dating *dating, bool has_memprof,
 	return dating->version ? dating->version : PORTABLE_VERSION;
 }
 
+/** A file too old for MemProf rises to a version that no compiler before LLVM 19 reads. */
+static bool rise_for_memprof(unsigned version, const struct pfs_memprof *incoming,
+			     struct pfs_buffer *notes, struct pfs_error *err)
+{
+	if (incoming && incoming->old_llvm)
+		return pfs_fail(err, PFS_INCOMPATIBLE,
+				"MemProf would make version %u become %d, which the input's "
+				"compiler cannot read; give --llvm %u",
+				version, MEMPROF_VERSION, incoming->old_llvm);
+	pfs_note(notes, "version %u becomes %d, which MemProf needs", version, MEMPROF_VERSION);
+	return true;
+}
+
+/** LLVM 16 to 18 crash on the shorter MemProf blocks of LLVM 15. */
+static bool check_rise_from_llvm_15(const struct pfs_instr *incoming, struct pfs_error *err)
+{
+	const struct need need = need_of(incoming, incoming->dating.bitmap_version);
+	return need.version <= PFS_INDEXED_MEMPROF || need.version >= MEMPROF_VERSION ||
+	       pfs_fail(err, PFS_INCOMPATIBLE,
+			"%s need version %u, whose release cannot read the MemProf data of version "
+			"%d; merge into a new file",
+			need.content, need.version, PFS_INDEXED_MEMPROF);
+}
+
 bool pfs_instr_admit_memprof(const struct pfs_profile *profile, const struct pfs_profile *input,
 			     struct pfs_merge *merge, struct pfs_error *err)
 {
-	const struct pfs_instr *held = profile->parts[PFS_INSTR];
+	const struct pfs_instr *incoming = input->parts[PFS_INSTR];
 	if (!profile->parts[PFS_MEMPROF])
 		return true;
-	if (is_front_end(held) || is_front_end(input->parts[PFS_INSTR]))
+	if (is_front_end(profile->parts[PFS_INSTR]) || is_front_end(incoming))
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"MemProf cannot share a file with front-end instrumentation "
 				"(-fprofile-instr-generate); keep them in separate profiles");
-	const unsigned version =
-		held && held->dating.stored ? held->dating.version : MEMPROF_VERSION;
-	if (version < PFS_INDEXED_MEMPROF && !merge->output->llvm)
-		pfs_note(&merge->notes, "version %u becomes %d, which MemProf needs", version,
-			 MEMPROF_VERSION);
-	return true;
+	const unsigned version = stored_version(profile);
+	if (merge->output->llvm || !version || version > PFS_INDEXED_MEMPROF)
+		return true;
+	if (version == PFS_INDEXED_MEMPROF)
+		return !incoming || check_rise_from_llvm_15(incoming, err);
+	return rise_for_memprof(version, input->parts[PFS_MEMPROF], &merge->notes, err);
 }
 
 void pfs_dating_mark_stored(struct pfs_dating *dating, bool has_memprof,

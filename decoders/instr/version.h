@@ -6,6 +6,8 @@
 
 /** The indexed version that a release writes. */
 unsigned pfs_indexed_version_of_llvm(unsigned llvm);
+/** The release of the file that holds the profile, if that is one of LLVM 15 to 18; else 0. */
+unsigned pfs_stored_release(const struct pfs_profile *profile);
 
 /**
  * Dates a decoded input from its records. `version` is the indexed version that its compiler
@@ -23,7 +25,10 @@ unsigned pfs_dating_version(const struct pfs_dating *dating, bool has_memprof,
 void pfs_dating_mark_stored(struct pfs_dating *dating, bool has_memprof,
 			    const struct pfs_write_options *options);
 
-/** Refuses a merge that would put MemProf beside front-end counters, and notes a new version. */
+/**
+ * Refuses a merge that would put MemProf beside front-end counters, or leave a stored file that
+ * its compiler cannot read. Notes a new version.
+ */
 bool pfs_instr_admit_memprof(const struct pfs_profile *profile, const struct pfs_profile *input,
 			     struct pfs_merge *merge, struct pfs_error *err);
 

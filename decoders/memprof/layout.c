@@ -1,6 +1,8 @@
 /* The versions of the indexed section, and which of them to write. */
 #include "memprof/layout.h"
 
+#include "instr/version.h"
+
 const struct pfs_memprof_layout pfs_memprof_layouts[PFS_MEMPROF_NEWEST_VERSION + 1] = {
 	[0] = { false,
 		PFS_STACKS_INLINE,
@@ -53,8 +55,22 @@ static const struct reader *reader_of(unsigned llvm)
 	return llvm ? NULL : &any;
 }
 
-struct pfs_memprof_traits pfs_memprof_traits_of(const struct pfs_memprof *memprof)
+/** Later releases can put their own section into an old file, which then is not the old one's. */
+static unsigned stored_llvm_of(const struct pfs_profile *profile)
 {
+	const struct pfs_memprof *memprof = profile->parts[PFS_MEMPROF];
+	const unsigned llvm = pfs_stored_release(profile);
+	if (!llvm || !memprof->stored)
+		return llvm;
+	const struct reader *reader = reader_of(llvm);
+	const bool fields_suit = !memprof->allocs.count ||
+				 memprof->schema.mask == PFS_FIRST_FIELDS(reader->num_fields);
+	return memprof->version <= reader->newest && fields_suit ? llvm : 0;
+}
+
+struct pfs_memprof_traits pfs_memprof_traits_of(const struct pfs_profile *profile)
+{
+	const struct pfs_memprof *memprof = profile->parts[PFS_MEMPROF];
 	return (struct pfs_memprof_traits){
 		.schema = memprof->schema,
 		.has_allocs = memprof->allocs.count > 0,
@@ -62,6 +78,7 @@ struct pfs_memprof_traits pfs_memprof_traits_of(const struct pfs_memprof *mempro
 		.has_data_access = memprof->data.count > 0,
 		.stored = memprof->stored,
 		.stored_version = memprof->version,
+		.stored_llvm = stored_llvm_of(profile),
 	};
 }
 
@@ -96,15 +113,15 @@ static bool choose_schema(const struct pfs_memprof_traits *traits, const struct 
 			llvm, pfs_memprof_list_fields(missing).text);
 }
 
-bool pfs_memprof_choose_target(const struct pfs_memprof_traits *traits,
+static bool choose_for_release(const struct pfs_memprof_traits *traits, unsigned llvm,
 			       const struct pfs_write_options *options,
 			       struct pfs_memprof_target *target, struct pfs_error *err)
 {
-	const struct reader *reader = reader_of(options->llvm);
+	const struct reader *reader = reader_of(llvm);
 	if (!reader)
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"LLVM %u does not read MemProf; that needs --llvm 15 or later",
-				options->llvm);
+				llvm);
 	const unsigned version = target->version = options->has_memprof_version
 							   ? options->memprof_version
 							   : natural_version(traits, reader);
@@ -116,11 +133,24 @@ bool pfs_memprof_choose_target(const struct pfs_memprof_traits *traits,
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"LLVM %u does not read MemProf version %u; leave out "
 				"--memprof-version",
-				options->llvm, version);
+				llvm, version);
 	if (!holds(version, traits) && !options->may_omit)
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"MemProf version %u cannot hold %s; that needs version 4, which "
 				"LLVM 21 and later read",
 				version, traits->has_callees ? "callee GUIDs" : "data accesses");
-	return choose_schema(traits, reader, options->llvm, &target->schema, err);
+	return choose_schema(traits, reader, llvm, &target->schema, err);
+}
+
+bool pfs_memprof_choose_target(const struct pfs_memprof_traits *traits,
+			       const struct pfs_write_options *options,
+			       struct pfs_memprof_target *target, struct pfs_error *err)
+{
+	const unsigned llvm = options->llvm ? options->llvm : traits->stored_llvm;
+	if (choose_for_release(traits, llvm, options, target, err))
+		return true;
+	if (llvm != options->llvm)
+		pfs_error_prefix(err, "the file is for LLVM %u, unless --llvm says otherwise",
+				 llvm);
+	return false;
 }

@@ -53,9 +53,11 @@ struct pfs_memprof_traits {
 	bool has_data_access;
 	bool stored;
 	unsigned stored_version;
+	/** The release before LLVM 19 that reads the stored file, and must go on doing so; or 0. */
+	unsigned stored_llvm;
 };
 
-struct pfs_memprof_traits pfs_memprof_traits_of(const struct pfs_memprof *memprof);
+struct pfs_memprof_traits pfs_memprof_traits_of(const struct pfs_profile *profile);
 
 struct pfs_memprof_target {
 	unsigned version;

@@ -67,11 +67,25 @@ static bool check_schemas(const struct pfs_memprof *sum, const struct pfs_mempro
 	return true;
 }
 
-static bool check_output(const struct pfs_memprof *sum, const struct pfs_memprof *input,
+/** Said once, since all the runs of a program share its compiler. */
+static void note_old_compiler(const struct pfs_memprof *sum, const struct pfs_memprof *input,
+			      struct pfs_merge *merge)
+{
+	if (input->old_llvm && input->old_llvm != sum->old_llvm &&
+	    merge->output->encoding != PFS_AS_TEXT)
+		pfs_note(&merge->notes,
+			 "the input's compiler is older than LLVM 19 and cannot read the output; "
+			 "for that, give --llvm %u",
+			 input->old_llvm);
+}
+
+static bool check_output(const struct pfs_profile *profile, const struct pfs_profile *input_profile,
 			 struct pfs_merge *merge, struct pfs_error *err)
 {
-	const struct pfs_memprof_traits incoming = pfs_memprof_traits_of(input);
-	struct pfs_memprof_traits traits = pfs_memprof_traits_of(sum);
+	const struct pfs_memprof *sum = profile->parts[PFS_MEMPROF];
+	const struct pfs_memprof *input = input_profile->parts[PFS_MEMPROF];
+	const struct pfs_memprof_traits incoming = pfs_memprof_traits_of(input_profile);
+	struct pfs_memprof_traits traits = pfs_memprof_traits_of(profile);
 	traits.schema = joint_schema(sum, input);
 	traits.has_allocs |= incoming.has_allocs;
 	traits.has_callees |= incoming.has_callees;
@@ -82,6 +96,8 @@ static bool check_output(const struct pfs_memprof *sum, const struct pfs_memprof
 	if (sum->stored && target.version != sum->version)
 		pfs_note(&merge->notes, "the MemProf version changes from %u to %u", sum->version,
 			 target.version);
+	if (!merge->output->llvm && !traits.stored_llvm)
+		note_old_compiler(sum, input, merge);
 	return true;
 }
 
@@ -136,7 +152,8 @@ static bool prepare(struct pfs_profile *profile, const struct pfs_profile *input
 	struct pfs_memprof *sum = profile->parts[PFS_MEMPROF];
 	const struct pfs_memprof *input = input_profile->parts[PFS_MEMPROF];
 	if (!pfs_instr_admit_memprof(profile, input_profile, merge, err) ||
-	    !check_schemas(sum, input, &merge->notes, err) || !check_output(sum, input, merge, err))
+	    !check_schemas(sum, input, &merge->notes, err) ||
+	    !check_output(profile, input_profile, merge, err))
 		return false;
 	note_omissions(input, merge);
 	PFS_AUTO_FREE bool *counted = pfs_memprof_mark_contexts(input);
@@ -251,6 +268,11 @@ static void apply(struct pfs_profile *profile, const struct pfs_profile *input_p
 	const struct moves moves = moves_of(sum, input);
 	const bool is_copy = pfs_memprof_is_empty(sum) && merge->weight == 1 && !input->combined;
 	sum->schema = joint_schema(sum, input);
+	// An empty section binds no fields, so the release of an old file still chooses them.
+	if (!sum->allocs.count && pfs_memprof_traits_of(profile).stored_llvm)
+		sum->stored = false;
+	if (input->old_llvm)
+		sum->old_llvm = input->old_llvm;
 	if (merge->is_stored_file && input->indexed) {
 		sum->stored = true;
 		sum->version = input->version;
@@ -265,7 +287,7 @@ static void apply(struct pfs_profile *profile, const struct pfs_profile *input_p
 static void mark_stored(struct pfs_profile *profile, const struct pfs_write_options *options)
 {
 	struct pfs_memprof *sum = profile->parts[PFS_MEMPROF];
-	const struct pfs_memprof_traits traits = pfs_memprof_traits_of(sum);
+	const struct pfs_memprof_traits traits = pfs_memprof_traits_of(profile);
 	struct pfs_memprof_target target;
 	struct pfs_error err;
 	// If the options cannot hold the profile, nothing was written and the next write says so.

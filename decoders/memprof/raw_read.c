@@ -13,11 +13,12 @@ struct raw_layout {
 	unsigned num_fields;
 	bool has_build_ids; /**< And a load bias in place of the file offset. */
 	unsigned bucket_size;
+	unsigned old_llvm; /**< LLVM 14 reads no indexed MemProf, and 18 reads that of 17. */
 };
 
 static const struct raw_layout raw_layouts[] = {
-	[1] = { 19, false, 0 }, [2] = { 25, false, 0 }, [3] = { 25, true, 0 },
-	[4] = { 27, true, 8 },	[5] = { 27, true, 2 },
+	[1] = { 19, false, 0, 15 }, [2] = { 25, false, 0, 16 }, [3] = { 25, true, 0, 17 },
+	[4] = { 27, true, 8 },	    [5] = { 27, true, 2 },
 };
 
 enum { HEADER_SIZE = 48, BUILD_ID_ROOM = 32 };
@@ -300,6 +301,7 @@ static bool read_version(struct reader *reader, struct pfs_cursor *file)
 	if (!profile->version || version < profile->version) {
 		profile->version = (unsigned)version;
 		reader->memprof->schema = reader->schema;
+		reader->memprof->old_llvm = reader->layout->old_llvm;
 	}
 	return true;
 }

@@ -399,7 +399,7 @@ bool pfs_memprof_write_section(const struct pfs_profile *profile,
 {
 	PFS_AUTO(writer_deinit)
 	struct writer writer = { .memprof = profile->parts[PFS_MEMPROF], .err = err };
-	const struct pfs_memprof_traits traits = pfs_memprof_traits_of(writer.memprof);
+	const struct pfs_memprof_traits traits = pfs_memprof_traits_of(profile);
 	if (!pfs_memprof_choose_target(&traits, options, &writer.target, err))
 		return false;
 	writer.layout = &pfs_memprof_layouts[writer.target.version];

@@ -122,6 +122,8 @@ struct pfs_memprof {
 	bool indexed;
 	/** A file holds it: merges keep the schema, and the version if they can. */
 	bool stored;
+	/** If a raw file came from before LLVM 19: the `--llvm` that suits its compiler. Else 0. */
+	unsigned old_llvm;
 	/** It is a sum of runs: no row repeats, and the order of rows means nothing. */
 	bool combined;
 

@@ -30,8 +30,16 @@ test_clang_16_takes_what_is_written_for_it() {
 	need_llvm
 	profile_a_long_run -no-pie
 	profilefs merge -o ours run --profiled-binary heap --llvm 16
-	assert_contains "$("$CLANGXX" -O1 -gmlt -fdebug-info-for-profiling -fprofile-use=ours -mllvm \
-		-memprof-min-lifetime-cold-threshold=1 -S -emit-llvm heap.cpp -o -)" '"cold"'
+	printf ':ir\nf\n1\n1\n1\n' >counters.proftext
+	"$LLVM_PROFDATA" merge -o stored counters.proftext
+	mount_profile stored mnt --profiled-binary heap
+	cp run mnt/merge
+	profilefs unmount mnt
+	local profile
+	for profile in ours stored; do
+		assert_contains "$("$CLANGXX" -O1 -gmlt -fdebug-info-for-profiling -fprofile-use=$profile \
+			-mllvm -memprof-min-lifetime-cold-threshold=1 -S -emit-llvm heap.cpp -o -)" '"cold"'
+	done
 }
 
 test_clang_gives_data_a_section_prefix() {

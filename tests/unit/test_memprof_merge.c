@@ -137,6 +137,74 @@ static void a_stored_file_keeps_its_versions_while_it_can(void **state)
 	assert_versions(write_default(sum), 12, 4);
 }
 
+static struct pfs_profile *mount_counters_for(unsigned llvm)
+{
+	struct pfs_profile *sum = unit_new();
+	unit_add(sum, unit_source(":ir\nf\n1\n1\n1\n"));
+	return unit_mount(unit_write(sum, &(struct pfs_write_options){ .llvm = llvm }, NULL));
+}
+
+static void an_old_file_gets_the_section_that_its_release_reads(void **state)
+{
+	(void)state;
+	static const struct {
+		unsigned llvm, container, num_fields;
+	} cases[] = { { 15, 8, 19 }, { 16, 9, 25 }, { 17, 10, 25 }, { 18, 11, 25 } };
+	const struct pfs_profile *runs[] = { memprof_symbolize(memprof_fixture("raw2.memprofraw")),
+					     memprof_symbolize(
+						     memprof_fixture("raw5.memprofraw")) };
+	for (size_t i = 0; i < 2 * PFS_COUNT_OF(cases); i++) {
+		struct pfs_profile *sum = mount_counters_for(cases[i / 2].llvm);
+		for (int commit = 0; commit < 2; commit++) {
+			const struct unit_outcome outcome = add(sum, runs[i % 2], 1);
+			assert_true(outcome.merged);
+			assert_null(strstr(outcome.notes, "--llvm"));
+			const struct pfs_bytes file = write_default(sum);
+			assert_versions(file, cases[i / 2].container, 0);
+			assert_int_equal(memprof_of(unit_decode(file))->schema.count,
+					 cases[i / 2].num_fields);
+			pfs_profile_mark_stored(sum, &unit_as_mounted);
+		}
+	}
+}
+
+static void assert_refusal(struct pfs_profile *sum, const struct pfs_profile *input,
+			   const char *reason)
+{
+	const struct unit_outcome outcome = add(sum, input, 1);
+	assert_false(outcome.merged);
+	unit_assert_contains(outcome.err.message, reason);
+}
+
+static void an_old_file_refuses_what_its_release_cannot_read(void **state)
+{
+	(void)state;
+	const struct pfs_profile *run = memprof_symbolize(memprof_fixture("raw2.memprofraw"));
+	assert_refusal(mount_counters_for(16), one_context(DECIDING),
+		       "LLVM 16 needs MemProf fields");
+	assert_refusal(
+		unit_mount(memprof_fixture("v0.profdata")),
+		unit_decode(unit_source("DataAccessProfiles: { KnownColdSymbols: [ s ] }\n")),
+		"the file is for LLVM 16");
+	assert_refusal(mount_counters_for(14), run, "give --llvm 16");
+	struct pfs_profile *sum = mount_counters_for(15);
+	assert_true(add(sum, run, 1).merged);
+	assert_refusal(
+		sum,
+		unit_decode(unit_source(":ir\n:temporal_prof_traces\n1\n1\n1\nf\nf\n1\n1\n1\n")),
+		"temporal traces need version 10");
+}
+
+static void an_old_file_with_an_empty_section_stays_readable(void **state)
+{
+	(void)state;
+	const struct pfs_write_options options = { .llvm = 16 };
+	struct pfs_profile *sum = unit_mount(
+		unit_write(memprof_load(unit_decode(unit_source("---\n{}\n"))), &options, NULL));
+	unit_add(sum, memprof_fixture("v1.profdata"));
+	assert_int_equal(memprof_of(unit_decode(write_default(sum)))->schema.count, 25);
+}
+
 static void a_new_file_is_version_3_also_after_its_first_commit(void **state)
 {
 	(void)state;
@@ -148,6 +216,20 @@ static void a_new_file_is_version_3_also_after_its_first_commit(void **state)
 		pfs_profile_mark_stored(sum, &unit_as_mounted);
 		assert_versions(write_default(sum), 12, 3);
 	}
+}
+
+static void a_run_from_an_old_compiler_gets_one_warning(void **state)
+{
+	(void)state;
+	const struct pfs_profile *run = memprof_symbolize(memprof_fixture("raw2.memprofraw"));
+	struct pfs_profile *sum = unit_new();
+	unit_assert_contains(add(sum, run, 1).notes, "give --llvm 16");
+	assert_string_equal(add(sum, run, 1).notes, "");
+	assert_versions(write_default(sum), 12, 3);
+	const struct pfs_write_options options = { .llvm = 19 };
+	assert_string_equal(
+		unit_try_merge(unit_new(), run, (struct pfs_merge){ .output = &options }).notes,
+		"");
 }
 
 static void the_release_chooses_versions_and_fields(void **state)
@@ -375,7 +457,11 @@ int main(void)
 		UNIT_TEST(yaml_documents_combine_their_fields_like_inputs),
 		UNIT_TEST(a_stored_file_refuses_an_input_without_its_fields),
 		UNIT_TEST(a_stored_file_keeps_its_versions_while_it_can),
+		UNIT_TEST(an_old_file_gets_the_section_that_its_release_reads),
+		UNIT_TEST(an_old_file_refuses_what_its_release_cannot_read),
+		UNIT_TEST(an_old_file_with_an_empty_section_stays_readable),
 		UNIT_TEST(a_new_file_is_version_3_also_after_its_first_commit),
+		UNIT_TEST(a_run_from_an_old_compiler_gets_one_warning),
 		UNIT_TEST(the_release_chooses_versions_and_fields),
 		UNIT_TEST(what_the_output_cannot_hold_is_refused_or_reported),
 		UNIT_TEST(accessed_data_is_no_longer_cold),
