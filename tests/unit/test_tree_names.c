@@ -6,6 +6,8 @@
 #include "tree_support.h"
 
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
 
 static const char *entry_of(struct pfs_text name)
 {
@@ -161,6 +163,10 @@ static void names_are_demangled(void **state)
 		{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
 		{ "_RNvNtCs1234_4demo4util5parse", "demo::util::parse" },
 		{ "demo.1a2b-cgu.0;_RNvCs1234_4demo4main", "demo.1a2b-cgu.0;demo::main" },
+		{ "_Z1fIJicEEvDpRKT_", "void f<int, char>(int const&, char const&)" },
+		{ "_Z1fIJEEvDpT_", "void f<>()" },
+		{ "_RINvC1a1fFG_RL0_hEuE", "a::f::<for<'a> fn(&'a u8)>" },
+		{ "_RNvCs1FGzzzzzz_4demo7CFGuard", "demo::CFGuard" },
 		{ "_Z", "_Z" },
 		{ "_ZN5Scale", "_ZN5Scale" },
 		{ "_start", "_start" },
@@ -171,6 +177,52 @@ static void names_are_demangled(void **state)
 		assert_string_equal(demangled(cases[i][0]), cases[i][1]);
 	unit_assert_contains(demangled(repeated("_ZN", "5outer", 300, "1fEv")),
 			     "outer::outer::f()");
+}
+
+static bool demangles_to(const char *name, const char *expected)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
+	put_demangled(&out, &(struct function){ pfs_text_of(name) });
+	return pfs_text_equal(pfs_buffer_as_text(&out), pfs_text_of(expected));
+}
+
+/** Alternates an endless name with an ordinary one. NULL if either comes out wrong. */
+static void *demangle_in_turns(void *endless)
+{
+	const char *name = *(const char **)endless;
+	sigset_t all;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	for (int round = 0; round < 100; round++)
+		if (!demangles_to(name, name) ||
+		    !demangles_to("_Z1fIJiEEvDpT_", "void f<int>(int)"))
+			return NULL;
+	return endless;
+}
+
+static void names_that_loop_silently_stay_as_they_are_on_every_thread(void **state)
+{
+	(void)state;
+	// A pack expansion of 37 nested pairs, each of the one before.
+	struct pfs_buffer pairs = { 0 };
+	pfs_buffer_string(&pairs, repeated("_Z1fDp1AI", "S_I", 36, "iiE"));
+	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		pfs_buffer_printf(&pairs, "S%c_E", *digit);
+	const char *names[] = {
+		"_RNvC1a1fINvC1a1gFGzzzzzzzzzz_EuE",
+		"_RNvMINvC1a1gDGzzzzzzzzzz_EL_Eu1f",
+		unit_string(unit_adopt(&pairs)),
+		repeated(repeated("_ZN1Acv", "T_I", 60, "i"), "E", 61, "v"),
+	};
+	pthread_t threads[PFS_COUNT_OF(names)];
+	for (size_t i = 0; i < PFS_COUNT_OF(names); i++)
+		assert_int_equal(pthread_create(&threads[i], NULL, demangle_in_turns, &names[i]),
+				 0);
+	for (size_t i = 0; i < PFS_COUNT_OF(names); i++) {
+		void *result;
+		pthread_join(threads[i], &result);
+		assert_non_null(result);
+	}
 }
 
 static void names_too_deep_or_too_long_to_demangle_stay_as_they_are(void **state)
@@ -198,6 +250,7 @@ int main(void)
 		TREE_TEST(a_long_name_is_whole_in_its_file),
 		TREE_TEST(hostile_names_stay_inside_their_fields),
 		TREE_TEST(names_are_demangled),
+		TREE_TEST(names_that_loop_silently_stay_as_they_are_on_every_thread),
 		TREE_TEST(names_too_deep_or_too_long_to_demangle_stay_as_they_are),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
