@@ -1,43 +1,20 @@
 /* diff.tsv: the functions whose totals differ from the baseline's. */
 #include "tree/renderers.h"
 
-/** One side's functions, in order of ENTRY. */
+#include <profilefs/parallel.h>
+
 struct side {
 	struct view *view;
-	const struct order *order;
 	double grand_total;
-	size_t next;
-	struct pfs_buffer next_entry;
 };
-
-static void side_deinit(struct side *side)
-{
-	pfs_buffer_deinit(&side->next_entry);
-}
-
-static struct function *peek(const struct side *side)
-{
-	return side->next < side->order->count
-		       ? view_function_at(side->view, side->order, side->next)
-		       : NULL;
-}
-
-static void move_to(struct side *side, size_t number)
-{
-	side->next = number;
-	side->next_entry.size = 0;
-	if (peek(side))
-		function_put_entry(&side->next_entry, peek(side));
-}
 
 static bool side_init(struct side *side, struct view *view, struct pfs_error *err)
 {
-	*side = (struct side){ view, view_order(view, ORDER_BY_ENTRY, err) };
-	if (!side->order)
+	*side = (struct side){ view };
+	if (!view_list(view, err))
 		return false;
 	for (size_t i = 0; i < view->catalog.functions.count; i++)
 		side->grand_total += (double)view_total(view, view->catalog.functions.items[i]);
-	move_to(side, 0);
 	return true;
 }
 
@@ -94,9 +71,10 @@ static struct function *changed_twin(const struct side *own, const struct side *
 	return twin && twin->guid == function->guid && !twin_in(own, twin) ? twin : NULL;
 }
 
-static void compare_present(struct rows *rows, const struct side sides[2],
-			    struct function *function)
+static void compare_present(struct rows *rows, const void *context)
 {
+	const struct side *sides = context;
+	struct function *function = rows->function;
 	struct function *pair[2] = { function, twin_in(&sides[1], function) };
 	const char *status = NULL;
 	if (!pair[1]) {
@@ -106,26 +84,38 @@ static void compare_present(struct rows *rows, const struct side sides[2],
 	put_row(rows, sides, pair, status);
 }
 
+struct opening {
+	struct view *views[2];
+	struct side sides[2];
+	struct pfs_error errors[2];
+};
+
+static void open_side(void *context, size_t number)
+{
+	struct opening *opening = context;
+	side_init(&opening->sides[number], opening->views[number], &opening->errors[number]);
+}
+
 void render_diff(struct rows *rows)
 {
-	PFS_AUTO(side_deinit) struct side present = { 0 };
-	PFS_AUTO(side_deinit) struct side baseline = { 0 };
-	if (!side_init(&present, rows->view, rows->err) ||
-	    !side_init(&baseline, rows->view->baseline, rows->err))
-		return;
-	const struct side sides[2] = { present, baseline };
-	while (peek(&present) || peek(&baseline)) {
-		struct function *old = peek(&baseline);
-		if (peek(&present) &&
-		    (!old || pfs_text_compare(pfs_buffer_as_text(&present.next_entry),
-					      pfs_buffer_as_text(&baseline.next_entry)) <= 0)) {
-			compare_present(rows, sides, peek(&present));
-			move_to(&present, present.next + 1);
-			continue;
+	struct opening opening = { { rows->view, rows->view->baseline } };
+	pfs_parallel(2, open_side, &opening);
+	for (size_t i = 0; i < 2; i++) {
+		if (opening.errors[i].code != PFS_OK) {
+			rows_fail(rows, &opening.errors[i]);
+			return;
 		}
-		if (!twin_in(&present, old) && !changed_twin(&baseline, &present, old))
-			put_row(rows, sides, (struct function *[]){ NULL, old }, "removed");
-		move_to(&baseline, baseline.next + 1);
 	}
-	rows->out->failed |= present.next_entry.failed || baseline.next_entry.failed;
+	const struct side *sides = opening.sides;
+	const size_t start = rows->out->size;
+	render_each_function(rows, compare_present, sides);
+	const size_t end = rows->out->size;
+	const struct catalog *baseline = &sides[1].view->catalog;
+	for (size_t i = 0; i < baseline->functions.count; i++) {
+		struct function *old = baseline->functions.items[i];
+		if (!twin_in(&sides[0], old) && !changed_twin(&sides[1], &sides[0], old))
+			put_row(rows, sides, (struct function *[]){ NULL, old }, "removed");
+	}
+	if (rows->out->size > end)
+		rows_sort_by_function(rows, start);
 }

@@ -1,6 +1,33 @@
 /* The orders in which a view's functions are listed. */
 #include "tree/view.h"
 
+#include <profilefs/parallel.h>
+
+struct spelling_job {
+	const struct view *view;
+	const struct order *order;
+	size_t num_tasks;
+};
+
+static void spell_share(void *context, size_t task)
+{
+	const struct spelling_job *job = context;
+	const size_t end = pfs_share_start(job->order->count, task + 1, job->num_tasks);
+	for (size_t i = pfs_share_start(job->order->count, task, job->num_tasks); i < end; i++) {
+		__builtin_prefetch(view_function_at(job->view, job->order, PFS_MIN(i + 4, end - 1))
+					   ->name.data);
+		function_has_plain_entry(view_function_at(job->view, job->order, i));
+	}
+}
+
+/** A function works out its spelling once, with an MD5. Threads share that well. */
+static void spell_all(const struct view *view, const struct order *order)
+{
+	enum { FUNCTIONS_PER_TASK = 2048 };
+	struct spelling_job job = { view, order, pfs_num_tasks(order->count, FUNCTIONS_PER_TASK) };
+	pfs_parallel(job.num_tasks, spell_share, &job);
+}
+
 static bool sort_by_entry(const struct view *view, struct order *order)
 {
 	PFS_AUTO_FREE struct pfs_text *entries =
@@ -9,6 +36,7 @@ static bool sort_by_entry(const struct view *view, struct order *order)
 	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer scratch = { 0 };
 	if (!entries)
 		return false;
+	spell_all(view, order);
 	for (size_t i = 0; i < order->count; i++) {
 		struct function *function = view_function_at(view, order, i);
 		struct pfs_text entry = function->name;
@@ -29,6 +57,7 @@ static bool sort_by_entry(const struct view *view, struct order *order)
 /** A cookie depends on the ENTRY alone, so a listing can go on from it after a merge. */
 static bool sort_by_cookie(const struct view *view, struct order *order)
 {
+	spell_all(view, order);
 	for (size_t i = 0; i < order->count; i++) {
 		const struct function *function = view_function_at(view, order, i);
 		const uint64_t hash =

@@ -242,6 +242,52 @@ static void context_sensitive_records_get_their_own_summary(void **state)
 	assert_int_equal(written->summaries[PFS_CS_SUMMARY].total, 50);
 }
 
+/** `count` functions of `width` counters. Counter `c` of function `f` is `value(f, c)`. */
+static struct pfs_bytes grid(size_t count, size_t width, uint64_t (*value)(size_t, size_t),
+			     bool reversed)
+{
+	struct pfs_buffer text = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		const size_t function = reversed ? count - 1 - i : i;
+		pfs_buffer_printf(&text, "f%zu\n%zu\n%zu\n", function / 2, function % 2, width);
+		for (size_t counter = 0; counter < width; counter++) {
+			pfs_buffer_decimal(&text, value(function, counter));
+			pfs_buffer_char(&text, '\n');
+		}
+	}
+	return unit_adopt(&text);
+}
+
+static uint64_t once(size_t function, size_t counter)
+{
+	if (function % 3 == 0)
+		return 0;
+	return counter == function % 100 ? PFS_MAX_COUNT / 2 : function + counter;
+}
+
+static uint64_t thrice(size_t function, size_t counter)
+{
+	return PFS_MIN(pfs_saturating_multiply(once(function, counter), 3), PFS_MAX_COUNT);
+}
+
+static void long_and_many_records_add_up_in_any_order(void **state)
+{
+	(void)state;
+	// Wide enough for the vector loops, and numerous enough for threads to share the writing.
+	static const size_t shapes[][2] = { { 200, 99 }, { 20000, 3 } };
+	for (size_t i = 0; i < PFS_COUNT_OF(shapes); i++) {
+		const size_t count = shapes[i][0], width = shapes[i][1];
+		struct pfs_profile *sum = instr_load(grid(count, width, once, false));
+		unit_add(sum, instr_write(sum));
+		unit_assert_contains(unit_add(sum, grid(count, width, once, true)).notes,
+				     "overflowed");
+		struct pfs_profile *expected = instr_load(grid(count, width, thrice, true));
+		unit_assert_same(instr_write(sum), instr_write(expected));
+		unit_assert_same(instr_write(instr_load(unit_source(unit_text(sum)))),
+				 instr_write(sum));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -249,6 +295,7 @@ int main(void)
 		UNIT_TEST(weights_apply_to_every_value),
 		UNIT_TEST(counts_saturate_with_a_note),
 		UNIT_TEST(hot_and_warm_marks_are_no_counts),
+		UNIT_TEST(long_and_many_records_add_up_in_any_order),
 		UNIT_TEST(what_does_not_fit_is_kept_as_text),
 		UNIT_TEST(strict_refuses_the_whole_input_and_leaves_no_trace),
 		UNIT_TEST(only_a_second_hash_is_remarked_on),

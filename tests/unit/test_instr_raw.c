@@ -172,6 +172,18 @@ static void a_wild_counter_is_refused_by_name(void **state)
 			unit_assert_refused(wild, PFS_MALFORMED, "counter 2 of main");
 		assert_int_equal(pfs_load64(wild.data + err.position), limit + 1);
 	}
+	// A real file's counters lie back to back, and are checked together.
+	const struct pfs_bytes real = instr_fixture("front-end-22.profraw");
+	const struct pfs_instr *raw = unit_decode(real)->parts[PFS_INSTR];
+	const struct pfs_instr *named = instr_load(real)->parts[PFS_INSTR];
+	for (size_t i = 0; i < raw->records.count; i++) {
+		const size_t offset = (size_t)(raw->records.items[i].counters - real.data);
+		const struct pfs_error err = unit_assert_refused(
+			instr_patch(real, offset, limit + 1), PFS_MALFORMED, "counter 0 of");
+		assert_int_equal(err.position, offset);
+		unit_assert_contains(err.message,
+				     pfs_quote(pfs_record_name(&named->records.items[i])).text);
+	}
 }
 
 static void damaged_records_are_refused(void **state)
