@@ -2,8 +2,10 @@
 
 #include <profilefs/basics.h>
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
+#include <unistd.h>
 
 static const struct {
 	const char *name;
@@ -18,6 +20,12 @@ int main(int argc, char **argv)
 	// One input's arrays suit the next. Returning them to the kernel would fault them in again.
 	mallopt(M_MMAP_THRESHOLD, 32 << 20);
 	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+
+	// Our files must not take the numbers of closed standard streams. Writing to these still
+	// fails.
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			return EXIT_FAILURE;
 
 	// A write past `ulimit -f` is then an error like any other.
 	signal(SIGXFSZ, SIG_IGN);

@@ -119,6 +119,10 @@ int command_mount(char **words)
 		mount_point_resolve(subject->settings.operands.list.items[1], &err);
 	if (!mount_point || !prepare_mount_point(mount_point, &err) || !subject_open(subject, &err))
 		return report_failure(&err);
+	const struct store_options *options = &subject->store->options;
+	if ((options->output || options->create) && !options->read_only &&
+	    !mount_check_outside(subject->store->output.path, &err))
+		return report_failure(&err);
 	if (subject->store->snapshot->unmergeable)
 		report("mounting read-only: the profile holds %s",
 		       subject->store->snapshot->unmergeable);

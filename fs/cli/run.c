@@ -3,6 +3,7 @@
 #include "cli/report.h"
 #include "cli/settings.h"
 #include "cli/spool.h"
+#include "fuse/mount_table.h"
 #include "store/clock.h"
 #include "store/file_bytes.h"
 
@@ -77,7 +78,8 @@ static bool check_output(struct run *run, struct pfs_error *err)
 		return pfs_fail(err, PFS_INCOMPATIBLE,
 				"%s: --append needs an indexed profile that can be merged into",
 				quote(store->options.source).text);
-	const bool writable = place_lock(&store->output, err);
+	const bool writable = mount_check_outside(store->output.path, err) &&
+			      place_lock(&store->output, 0600, err);
 	place_unlock(&store->output);
 	return writable;
 }

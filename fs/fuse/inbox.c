@@ -211,6 +211,15 @@ int inbox_remove_folder(struct filesystem *fs, const struct inode *parent, const
 	return 0;
 }
 
+void inbox_disown_folders(struct filesystem *fs)
+{
+	for (size_t slot = 0; slot < fs->inodes.slots.count; slot++) {
+		struct inode *inode = fs->inodes.slots.items[slot];
+		if (inode && inode->role == INODE_FOLDER)
+			inode->inbox.mode = 0;
+	}
+}
+
 void inbox_list(struct filesystem *fs, struct listing *listing)
 {
 	const struct inode *directory = listing->directory;

@@ -33,4 +33,7 @@ int inbox_remove_folder(struct filesystem *fs, const struct inode *parent, const
 /** Adds what the inbox has in the listing's directory. */
 void inbox_list(struct filesystem *fs, struct listing *listing);
 
+/** For when the right to merge changes: a folder's maker may have lost it. */
+void inbox_disown_folders(struct filesystem *fs);
+
 #endif

@@ -43,6 +43,23 @@ enum mount_state mount_point_state(const char *path)
 		       : MOUNT_LIVE;
 }
 
+bool mount_check_outside(const char *output, struct pfs_error *err)
+{
+	PFS_AUTO_FREE char *directory = strdup(output);
+	if (!directory)
+		return pfs_fail_memory(err);
+	for (char *slash; (slash = strrchr(directory, '/')) > directory;) {
+		*slash = '\0';
+		if (mount_point_state(directory) != MOUNT_NOT_OURS)
+			return pfs_fail(
+				err, PFS_IO,
+				"%s is in a profilefs mount, which would count it again at each "
+				"save; have the programs write into its incoming/ instead",
+				pfs_quote(pfs_text_of(output)).text);
+	}
+	return true;
+}
+
 static bool run_fusermount(const char *path, bool even_if_busy, struct pfs_error *err)
 {
 	char program[] = "fusermount3", lazy[] = "-uz", plain[] = "-u";

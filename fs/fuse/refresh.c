@@ -1,5 +1,6 @@
 #include "fuse/refresh.h"
 
+#include "fuse/inbox.h"
 #include "store/clock.h"
 
 #include <errno.h>
@@ -137,6 +138,8 @@ static void refresh_access(struct filesystem *fs)
 	const struct access access = access_shared(fs->store);
 	filesystem_lock(fs);
 	const bool changed = memcmp(&access, &fs->access, sizeof(access)) != 0;
+	if (memcmp(&access.write, &fs->access.write, sizeof(access.write)) != 0)
+		inbox_disown_folders(fs);
 	fs->access = access;
 	filesystem_unlock(&fs);
 	// A notice makes the kernel drop attributes that are on their way. If those are the first,

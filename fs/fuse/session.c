@@ -29,6 +29,18 @@ static void request_stop(int signal_number)
 	stop_requested = true;
 }
 
+static void catch_signals(void)
+{
+	for (size_t i = 0; i < PFS_COUNT_OF(stop_signals); i++) {
+		struct sigaction inherited;
+		sigaction(stop_signals[i], NULL, &inherited);
+		if (inherited.sa_handler != SIG_IGN) // As under nohup.
+			sigaction(stop_signals[i],
+				  &(struct sigaction){ .sa_handler = request_stop }, NULL);
+	}
+	signal(SIGPIPE, SIG_IGN);
+}
+
 static bool init_filesystem(struct filesystem *fs, struct pfs_error *err)
 {
 	pthread_mutex_init(&fs->lock, NULL);
@@ -63,11 +75,10 @@ static void deinit_filesystem(struct filesystem *fs)
 	pthread_mutex_destroy(&fs->lock);
 }
 
-static bool is_shared(const struct session_options *options)
+static bool has_option(const struct session_options *options, const char *start)
 {
 	for (size_t i = 0; i < options->num_fuse_options; i++)
-		if (strcmp(options->fuse_options[i], "allow_other") == 0 ||
-		    strcmp(options->fuse_options[i], "allow_root") == 0)
+		if (pfs_text_starts_with(pfs_text_of(options->fuse_options[i]), pfs_text_of(start)))
 			return true;
 	return false;
 }
@@ -75,6 +86,9 @@ static bool is_shared(const struct session_options *options)
 static bool create_session(struct filesystem *fs, const struct session_options *options,
 			   struct pfs_error *err)
 {
+	// libfuse would take it now, and end the mount at its first request.
+	if (has_option(options, "max_read="))
+		return pfs_fail(err, PFS_UNSUPPORTED, "the option max_read is not supported");
 	const struct store *store = fs->store;
 	PFS_AUTO_FREE char *list = NULL;
 	PFS_AUTO_FREE char *source = NULL;
@@ -191,7 +205,11 @@ static bool serve(struct filesystem *fs, struct pfs_error *err)
 	if (errnum)
 		return pfs_fail_errno(err, "cannot start a thread");
 	*err = fs->committer->last_error;
-	return err->code == PFS_OK;
+	if (err->code == PFS_OK)
+		return true;
+	store_set_aside(fs->store, err);
+	err->code = PFS_IO;
+	return false;
 }
 
 bool session_run(struct store *store, struct view *baseline, const struct session_options *options,
@@ -201,14 +219,13 @@ bool session_run(struct store *store, struct view *baseline, const struct sessio
 	PFS_AUTO(deinit_filesystem)
 	struct filesystem fs = { .store = store,
 				 .baseline = baseline,
-				 .shared = is_shared(options),
+				 .shared = has_option(options, "allow_other") ||
+					   has_option(options, "allow_root"),
 				 .commit_seconds = options->commit_seconds,
 				 .committer = &committer };
 	if (!init_filesystem(&fs, err) || !create_session(&fs, options, err))
 		return false;
-	for (size_t i = 0; i < PFS_COUNT_OF(stop_signals); i++)
-		sigaction(stop_signals[i], &(struct sigaction){ .sa_handler = request_stop }, NULL);
-	signal(SIGPIPE, SIG_IGN);
+	catch_signals();
 	if (!mount_session(&fs, options->mount_point, err))
 		return false;
 	const bool served = fuse_daemonize(options->foreground) == 0

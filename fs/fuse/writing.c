@@ -29,6 +29,8 @@ struct open_file {
 	struct opening opening;
 	bool appends;
 	bool had_data;
+	/** The kernel's id for the descriptor table that wrote last, or 0 if it did not say. */
+	uint64_t writer;
 	atomic_size_t num_jobs;
 	/** It was merged, and waits for the commit. */
 	bool unsettled;
@@ -203,6 +205,7 @@ void writing_write(fuse_req_t request, const struct fuse_file_info *info, struct
 	if (!file->had_data)
 		empties_fill(&fs->uploads->empties, fs->store, file->opening);
 	file->had_data = true;
+	file->writer = info->lock_owner;
 	const bool quick = is_idle(file) && offset <= upload_size(&file->upload) &&
 			   !upload_wants_folding(&file->upload, data.size);
 	perform(fs, (struct operation){ .act = act_write, file, request, offset, data }, quick);
@@ -277,7 +280,8 @@ static void finish_merge(struct filesystem *fs, struct waiter *waiter, const str
 {
 	struct operation *operation = (struct operation *)waiter;
 	struct open_file *file = operation->file;
-	if (err->code != PFS_OK) {
+	// What is in the output must not be reported as failed, or it would be copied in again.
+	if (err->code != PFS_OK && !fs->store->unsynced) {
 		file->upload.input.err = *err;
 		store_refuse(fs->store, &file->upload.input);
 	}
@@ -317,8 +321,14 @@ static void act_merge(struct filesystem *fs, struct operation *operation)
 void writing_flush(fuse_req_t request, const struct fuse_file_info *info)
 {
 	struct open_file *file = file_of(info);
-	perform(filesystem_of(request), (struct operation){ .act = act_merge, file, request },
-		is_idle(file) && !file->upload.changed);
+	// A child that merely inherited the descriptor closes it at any point of its parent's
+	// writing.
+	if (file->writer && file->writer != info->lock_owner)
+		fuse_reply_err(request, 0);
+	else
+		perform(filesystem_of(request),
+			(struct operation){ .act = act_merge, file, request },
+			is_idle(file) && !file->upload.changed);
 }
 
 void writing_release(struct filesystem *fs, const struct fuse_file_info *info)

@@ -83,6 +83,20 @@ bool input_merge_into(struct input *input, const struct input_rules *rules,
 {
 	if (input->folded && !add(input, rules, input->folded, input->decoded, 1))
 		return false;
+	input->from_folding = (__typeof__(input->from_folding)){ input->merge.num_skipped,
+								 input->merge.skipped.size,
+								 input->merge.notes.size,
+								 input->merge.remarks.size };
+	return input_merge_again(input, rules, profile);
+}
+
+bool input_merge_again(struct input *input, const struct input_rules *rules,
+		       struct pfs_profile *profile)
+{
+	input->merge.num_skipped = input->from_folding.num_skipped;
+	input->merge.skipped.size = input->from_folding.skipped;
+	input->merge.notes.size = input->from_folding.notes;
+	input->merge.remarks.size = input->from_folding.remarks;
 	input->merge.num_functions = input->merge.total = 0;
 	return add(input, rules, profile, input_profile(input), input->weight);
 }

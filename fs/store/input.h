@@ -17,6 +17,8 @@ struct input {
 	const char *name;
 	uint64_t weight;
 	bool keep_if_refused;
+	/** It is what has changed in a file that is merged already. */
+	bool revises;
 
 	/** Borrowed. They follow the `folded_size` bytes that were folded and dropped. */
 	struct pfs_bytes bytes;
@@ -28,6 +30,11 @@ struct input {
 	/** Once this is set, the input will be refused. */
 	struct pfs_error err;
 	struct pfs_merge merge;
+	/** The part of `merge` that is from folding. */
+	struct {
+		uint64_t num_skipped;
+		size_t skipped, notes, remarks;
+	} from_folding;
 	struct receipt receipt;
 };
 
@@ -60,6 +67,9 @@ bool input_subtract(struct input *input, const struct input_rules *rules, struct
 /** Adds a decoded input to a profile, whole or not at all. */
 bool input_merge_into(struct input *input, const struct input_rules *rules,
 		      struct pfs_profile *profile);
+/** The same once more, for a profile that takes the place of the first. */
+bool input_merge_again(struct input *input, const struct input_rules *rules,
+		       struct pfs_profile *profile);
 /** The profile that input_merge_into() added. */
 const struct pfs_profile *input_profile(const struct input *input);
 

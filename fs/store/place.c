@@ -76,6 +76,42 @@ static bool fail_to_write(const struct place *place, struct pfs_error *err)
 	return pfs_fail_errno(err, "cannot write %s", pfs_quote(pfs_text_of(place->path)).text);
 }
 
+bool place_has_acl(const struct place *place)
+{
+	PFS_AUTO(file_close) const int fd =
+		openat(place->directory, place->name, O_RDONLY | O_CLOEXEC);
+	return fd < 0 || fgetxattr(fd, ACL_ATTRIBUTE, NULL, 0) > 0;
+}
+
+/** Without it, the mode would open the file wider. */
+static bool copy_acl(const struct place *place)
+{
+	char acl[XATTR_SIZE_MAX];
+	PFS_AUTO(file_close) const int old =
+		openat(place->directory, place->name, O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fgetxattr(old, ACL_ATTRIBUTE, acl, sizeof(acl));
+	if (size > 0)
+		return fsetxattr(place->temporary, ACL_ATTRIBUTE, acl, (size_t)size, 0) == 0;
+	fremovexattr(place->temporary, ACL_ATTRIBUTE); // One that it inherited from the directory.
+	return true;
+}
+
+static bool copy_permissions(const struct place *place)
+{
+	struct stat old, created;
+	if (fstat(place->temporary, &created) != 0)
+		return false;
+	if (!place_stat(place, &old))
+		return true;
+	mode_t mode = old.st_mode & 0777;
+	// Only root can give a file away. The rights of a group must not pass to another.
+	if (fchown(place->temporary, old.st_uid, old.st_gid) != 0 &&
+	    fchown(place->temporary, (uid_t)-1, old.st_gid) != 0 && created.st_gid != old.st_gid)
+		mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
+	return copy_acl(place) &&
+	       (mode == (created.st_mode & 0777) || fchmod(place->temporary, mode) == 0);
+}
+
 /** Waits for the writer of an existing temporary file. If the file outlasts it, it was killed. */
 static bool wait_for_writer(const struct place *place)
 {
@@ -95,18 +131,33 @@ static bool wait_for_writer(const struct place *place)
 	       unlinkat(place->directory, place->temporary_name, 0) == 0;
 }
 
-bool place_lock(struct place *place, struct pfs_error *err)
+bool place_lock(struct place *place, mode_t new_mode, struct pfs_error *err)
 {
-	// A rename would replace a write-protected file all the same.
-	if (place->temporary < 0 &&
-	    faccessat(place->directory, place->name, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
+	// Another user's temporary file is closed to us until it has its permissions.
+	enum { TRIES = 100, PAUSE_MICROSECONDS = 1000 };
+	if (place->temporary >= 0)
+		return true;
+	struct stat old;
+	const bool exists = place_stat(place, &old);
+	// A rename would replace a device, or a write-protected file, all the same.
+	if (exists && !S_ISREG(old.st_mode))
+		return pfs_fail(err, PFS_IO, "cannot replace %s: it is not a regular file",
+				pfs_quote(pfs_text_of(place->path)).text);
+	if (faccessat(place->directory, place->name, W_OK, AT_EACCESS) != 0 && errno != ENOENT)
 		return fail_to_write(place, err);
-	while (place->temporary < 0) {
-		const int fd = openat(place->directory, place->temporary_name,
-				      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	for (int num_denials = 0; place->temporary < 0;) {
+		// Whoever opens it now can read it later, so it is never wider than it will end.
+		const int fd =
+			openat(place->directory, place->temporary_name,
+			       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : new_mode);
 		if (fd < 0) {
-			if (errno != EEXIST || !wait_for_writer(place))
+			if (errno != EEXIST)
 				return fail_to_write(place, err);
+			if (wait_for_writer(place))
+				continue;
+			if (errno != EACCES || ++num_denials == TRIES)
+				return fail_to_write(place, err);
+			usleep(PAUSE_MICROSECONDS);
 			continue;
 		}
 		// Where locks do not work, the rename is still atomic.
@@ -118,6 +169,7 @@ bool place_lock(struct place *place, struct pfs_error *err)
 		else
 			place->temporary = fd;
 	}
+	copy_permissions(place); // For other writers' sake. Replacing does it again, and checks.
 	return true;
 }
 
@@ -128,38 +180,6 @@ void place_unlock(struct place *place)
 	unlinkat(place->directory, place->temporary_name, 0);
 	close(place->temporary);
 	place->temporary = -1;
-}
-
-/** With an ACL the group bits are only its mask, so the mode alone would open the file wider. */
-static bool copy_acl(const struct place *place)
-{
-	char acl[XATTR_SIZE_MAX];
-	PFS_AUTO(file_close) const int old =
-		openat(place->directory, place->name, O_RDONLY | O_CLOEXEC);
-	const ssize_t size = fgetxattr(old, ACL_ATTRIBUTE, acl, sizeof(acl));
-	if (size > 0)
-		return fsetxattr(place->temporary, ACL_ATTRIBUTE, acl, (size_t)size, 0) == 0;
-	fremovexattr(place->temporary, ACL_ATTRIBUTE); // One that it inherited from the directory.
-	return true;
-}
-
-static bool set_permissions(const struct place *place, mode_t new_mode)
-{
-	struct stat old, created;
-	if (fstat(place->temporary, &created) != 0)
-		return false;
-	mode_t mode = created.st_mode & new_mode;
-	if (place_stat(place, &old)) {
-		mode = old.st_mode & 0777;
-		// Only root can give a file away. The rights of a group must not pass to another.
-		if (fchown(place->temporary, old.st_uid, old.st_gid) != 0 &&
-		    fchown(place->temporary, (uid_t)-1, old.st_gid) != 0 &&
-		    created.st_gid != old.st_gid)
-			mode = (mode & ~(mode_t)S_IRWXG) | (mode & S_IRWXO) << 3;
-		if (!copy_acl(place))
-			return false;
-	}
-	return mode == (created.st_mode & 0777) || fchmod(place->temporary, mode) == 0;
 }
 
 /** Starts each piece on its way to the disk while the next is copied, so fsync waits less. */
@@ -177,10 +197,10 @@ static bool write_through(int fd, struct pfs_bytes bytes)
 	return fsync(fd) == 0 && close(dup(fd)) == 0;
 }
 
-bool place_replace(struct place *place, struct pfs_bytes bytes, mode_t new_mode,
-		   struct stat *written, struct pfs_error *err)
+bool place_replace(struct place *place, struct pfs_bytes bytes, struct stat *written,
+		   struct pfs_error *err)
 {
-	if (!set_permissions(place, new_mode) || !write_through(place->temporary, bytes) ||
+	if (!copy_permissions(place) || !write_through(place->temporary, bytes) ||
 	    fstat(place->temporary, written) != 0 ||
 	    renameat(place->directory, place->temporary_name, place->directory, place->name) != 0) {
 		fail_to_write(place, err);
@@ -189,9 +209,15 @@ bool place_replace(struct place *place, struct pfs_bytes bytes, mode_t new_mode,
 	}
 	close(place->temporary);
 	place->temporary = -1;
+	return true;
+}
+
+bool place_sync(const struct place *place, struct pfs_error *err)
+{
 	// A directory that we may write but not read cannot be opened, and so not be synced.
 	PFS_AUTO(file_close) const int directory =
 		openat(place->directory, ".", O_RDONLY | O_CLOEXEC);
 	return directory < 0 || fsync(directory) == 0 || errno == EINVAL ||
-	       fail_to_write(place, err);
+	       pfs_fail_errno(err, "%s is written, but its directory cannot be synced",
+			      pfs_quote(pfs_text_of(place->path)).text);
 }

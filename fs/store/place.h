@@ -31,15 +31,23 @@ void place_close(struct place *place);
 /** Sets errno on failure. */
 bool place_stat(const struct place *place, struct stat *status);
 
-/** Waits for other writers. Locking twice is the same as once. */
-bool place_lock(struct place *place, struct pfs_error *err);
+/** With an ACL, the group bits of the file's mode are only its mask. */
+bool place_has_acl(const struct place *place);
+
+/**
+ * Waits for other writers. Locking twice is the same as once. If the file does not exist yet, it
+ * will get at most `new_mode`.
+ */
+bool place_lock(struct place *place, mode_t new_mode, struct pfs_error *err);
 void place_unlock(struct place *place);
 
 /**
- * Replaces the locked file, durably, keeping its mode and owner; a new one gets at most
- * `new_mode`. Unlocks either way. `written` describes the new file.
+ * Replaces the locked file, keeping its mode and owner, or leaves it as it was. Unlocks either way.
+ * `written` describes the new file.
  */
-bool place_replace(struct place *place, struct pfs_bytes bytes, mode_t new_mode,
-		   struct stat *written, struct pfs_error *err);
+bool place_replace(struct place *place, struct pfs_bytes bytes, struct stat *written,
+		   struct pfs_error *err);
+/** Makes a replacement durable. */
+bool place_sync(const struct place *place, struct pfs_error *err);
 
 #endif

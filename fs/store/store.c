@@ -124,6 +124,11 @@ static void withdraw(struct store *store, struct input *input)
 
 void store_refuse(struct store *store, struct input *input)
 {
+	// What the file held before stays merged, and so does its row.
+	if (input->revises && input->receipt.status != INPUT_REFUSED) {
+		free(input->receipt.kept_name);
+		input->receipt = (struct receipt){ 0 };
+	}
 	withdraw(store, input);
 	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer message = { 0 };
 	pfs_buffer_string(&message, input->err.message);
@@ -169,12 +174,31 @@ static void log_merged(struct store *store, struct input *input)
 	journal_add(&store->journal, input, pfs_buffer_as_text(&message));
 }
 
+/** Takes the unsaved merges out of the store, as an input. */
+static struct input take_unsaved(struct store *store)
+{
+	return (struct input){ "unsaved.profdata", 1, .keep_if_refused = true,
+			       .decoded = PFS_TAKE(store->unsaved) };
+}
+
+/** Keeps them in the rejected folder, for the reason in their error; or else gives them back. */
+static bool refuse_unsaved(struct store *store, struct input *input, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer bytes = { 0 };
+	if (!pfs_profile_encode(input->decoded, &(struct pfs_write_options){ 0 }, &bytes,
+				&input->merge.notes, err)) {
+		store->unsaved = PFS_TAKE(input->decoded);
+		return false;
+	}
+	input->bytes = pfs_buffer_bytes(&bytes);
+	store_refuse(store, input);
+	return true;
+}
+
 /** Puts the unsaved merges on top of a file that was replaced, or sets them aside if they clash. */
 static bool reapply_unsaved(struct store *store, struct pfs_error *err)
 {
-	PFS_AUTO(input_deinit)
-	struct input input = { "unsaved.profdata", 1, .keep_if_refused = true,
-			       .decoded = PFS_TAKE(store->unsaved) };
+	PFS_AUTO(input_deinit) struct input input = take_unsaved(store);
 	const bool merged = input_merge_into(&input, &store->rules, store->sum);
 	if (merged && input.merge.num_skipped)
 		log_merged(store, &input);
@@ -183,16 +207,18 @@ static bool reapply_unsaved(struct store *store, struct pfs_error *err)
 		*err = input.err;
 		return merged;
 	}
-	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer bytes = { 0 };
-	if (!pfs_profile_encode(input.decoded, &(struct pfs_write_options){ 0 }, &bytes,
-				&input.merge.notes, err)) {
-		store->unsaved = PFS_TAKE(input.decoded);
-		return false;
-	}
-	input.bytes = pfs_buffer_bytes(&bytes);
 	pfs_error_prefix(&input.err, "the output was replaced while merges were unsaved");
-	store_refuse(store, &input);
-	return true;
+	return refuse_unsaved(store, &input, err);
+}
+
+void store_set_aside(struct store *store, struct pfs_error *err)
+{
+	PFS_AUTO(input_deinit) struct input input = take_unsaved(store);
+	input.err = *err;
+	struct pfs_error ignored; // The first cause says more.
+	if (input.decoded && refuse_unsaved(store, &input, &ignored) && input.receipt.kept_name)
+		pfs_error_prefix(err, "the unsaved merges are in %s" REJECTED_SUFFIX,
+				 pfs_quote(pfs_text_of(store->output.path)).text);
 }
 
 static bool build_sum(struct store *store, struct pfs_error *err)
@@ -230,8 +256,62 @@ static bool catch_up(struct store *store, bool lock, struct pfs_error *err)
 		errno = EROFS;
 		return pfs_fail_errno(err, "cannot merge");
 	}
-	return (!lock || place_lock(&store->output, err)) && store_follow(store, err) &&
+	// A file made from another is no more readable than that one.
+	const mode_t source_mode = store->followed_status.st_mode;
+	const mode_t new_mode = source_mode ? (source_mode & 0666) | 0600 : 0666;
+	return (!lock || place_lock(&store->output, new_mode, err)) && store_follow(store, err) &&
 	       source_check_output(store, err) && build_sum(store, err);
+}
+
+bool store_encode(struct store *store, struct pfs_buffer *out, struct pfs_error *err)
+{
+	pfs_buffer_deinit(&store->notes);
+	return build_sum(store, err) &&
+	       pfs_profile_encode(store->sum, &store->options.write, out, &store->notes, err);
+}
+
+static bool write_output(struct store *store, struct pfs_error *err)
+{
+	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer bytes = { 0 };
+	if (!store_encode(store, &bytes, err))
+		return false;
+	// Nothing may fail between the rename and the publishing.
+	struct snapshot *snapshot = snapshot_create(&bytes, store->options.binaries, err);
+	if (!snapshot)
+		return false;
+	snapshot->is_output = true;
+	struct stat written;
+	if (!(pfs_names_add_all(&snapshot->names, &store->sum->names) || pfs_fail_memory(err)) ||
+	    !place_replace(&store->output, pfs_buffer_bytes(&snapshot->bytes), &written, err)) {
+		snapshot_release(snapshot);
+		return false;
+	}
+	if (store->options.source) {
+		store->followed = &store->output;
+		store->followed_status = written;
+	}
+	pfs_profile_mark_stored(store->sum, &store->options.write);
+	publish(store, snapshot);
+	store->needs_commit = false;
+	store->unsynced = true;
+	return true;
+}
+
+bool store_commit(struct store *store, struct pfs_error *err)
+{
+	store->unsynced &= !store->needs_commit;
+	const bool written =
+		!store->needs_commit || (catch_up(store, true, err) && write_output(store, err));
+	place_unlock(&store->output);
+	if (!written && store->options.deferred)
+		return remember_trouble(store, err);
+	if (!written)
+		pfs_profile_destroy(PFS_TAKE(store->sum));
+	pfs_profile_destroy(PFS_TAKE(store->unsaved));
+	store->needs_commit = false;
+	set_num_unsaved(store, 0);
+	store->unsynced = store->unsynced && !place_sync(&store->output, err);
+	return (written && !store->unsynced) || remember_trouble(store, err);
 }
 
 /** False if the input could not be recorded apart, and so must be committed at once. */
@@ -247,71 +327,40 @@ static bool record_unsaved(struct store *store, const struct input *input)
 	       pfs_profile_merge(store->unsaved, input_profile(input), &merge, &err);
 }
 
+/** Saves an input that only `sum` has. If the output has changed meanwhile, so has `sum`. */
+static bool save_at_once(struct store *store, struct input *input)
+{
+	struct snapshot *merged_into = snapshot_hold(store->snapshot);
+	const bool ready = catch_up(store, true, &input->err) &&
+			   (store->snapshot == merged_into ||
+			    input_merge_again(input, &store->rules, store->sum));
+	snapshot_release(merged_into);
+	if (!ready || !write_output(store, &input->err)) {
+		place_unlock(&store->output);
+		pfs_profile_destroy(PFS_TAKE(store->sum));
+		return false;
+	}
+	struct pfs_error later; // The next barrier tries again, and reports it.
+	store_commit(store, &later);
+	return true;
+}
+
 bool store_merge(struct store *store, struct input *input)
 {
 	const bool shares_output = store->options.source != NULL;
 	const bool lock = shares_output && !store->options.deferred;
-	if (input_failed(input) ||
-	    (!(lock && store->needs_commit) && !catch_up(store, lock, &input->err)) ||
-	    !input_merge_into(input, &store->rules, store->sum)) {
+	const bool merged = !input_failed(input) &&
+			    ((lock && store->needs_commit) || catch_up(store, lock, &input->err)) &&
+			    input_merge_into(input, &store->rules, store->sum);
+	const bool can_wait = merged && (!shares_output || lock || record_unsaved(store, input));
+	if (!merged || (!can_wait && !save_at_once(store, input))) {
 		store_refuse(store, input);
 		return false;
 	}
-	store->needs_commit = true;
-	set_num_unsaved(store, store->num_unsaved + 1);
+	if (can_wait) {
+		store->needs_commit = true;
+		set_num_unsaved(store, store->num_unsaved + 1);
+	}
 	log_merged(store, input);
-	struct pfs_error later; // A deferred store tries again, and reports it then.
-	if (shares_output && store->options.deferred && !record_unsaved(store, input))
-		store_commit(store, &later);
 	return true;
-}
-
-bool store_encode(struct store *store, struct pfs_buffer *out, struct pfs_error *err)
-{
-	pfs_buffer_deinit(&store->notes);
-	return build_sum(store, err) &&
-	       pfs_profile_encode(store->sum, &store->options.write, out, &store->notes, err);
-}
-
-static bool write_output(struct store *store, struct pfs_error *err)
-{
-	PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer bytes = { 0 };
-	if (!catch_up(store, true, err) || !store_encode(store, &bytes, err))
-		return false;
-	// Nothing may fail between the rename and the publishing.
-	struct snapshot *snapshot = snapshot_create(&bytes, store->options.binaries, err);
-	if (!snapshot)
-		return false;
-	snapshot->is_output = true;
-	// A file made from another is no more readable than that one.
-	const mode_t source_mode = store->followed_status.st_mode;
-	struct stat written;
-	if (!(pfs_names_add_all(&snapshot->names, &store->sum->names) || pfs_fail_memory(err)) ||
-	    !place_replace(&store->output, pfs_buffer_bytes(&snapshot->bytes),
-			   source_mode ? (source_mode & 0666) | 0600 : 0666, &written, err)) {
-		snapshot_release(snapshot);
-		return false;
-	}
-	if (store->options.source) {
-		store->followed = &store->output;
-		store->followed_status = written;
-	}
-	pfs_profile_mark_stored(store->sum, &store->options.write);
-	publish(store, snapshot);
-	return true;
-}
-
-bool store_commit(struct store *store, struct pfs_error *err)
-{
-	const bool saved =
-		!store->needs_commit || write_output(store, err) || remember_trouble(store, err);
-	place_unlock(&store->output);
-	if (!saved && store->options.deferred)
-		return false;
-	if (!saved)
-		pfs_profile_destroy(PFS_TAKE(store->sum));
-	pfs_profile_destroy(PFS_TAKE(store->unsaved));
-	store->needs_commit = false;
-	set_num_unsaved(store, 0);
-	return saved;
 }

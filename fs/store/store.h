@@ -40,6 +40,8 @@ struct store {
 	/** In a deferred store, the unsaved inputs alone. */
 	struct pfs_profile *unsaved;
 	bool needs_commit;
+	/** The last commit is in the output, and failed only to sync the directory. */
+	bool unsynced;
 	/** From the last commit's encoder. */
 	struct pfs_buffer notes;
 
@@ -89,6 +91,9 @@ void store_log_empty(struct store *store, struct input *input);
  * goes back to the last snapshot.
  */
 bool store_commit(struct store *store, struct pfs_error *err);
+
+/** After a last commit that failed: puts a deferred store's merges into the rejected folder. */
+void store_set_aside(struct store *store, struct pfs_error *err);
 
 /** Encodes what was merged, for an output that is no file. */
 bool store_encode(struct store *store, struct pfs_buffer *out, struct pfs_error *err);

@@ -114,6 +114,7 @@ void upload_decode(struct upload *upload, const struct input_rules *rules)
 	if (!revises && input->receipt.row && input->receipt.status != INPUT_REFUSED &&
 	    !upload->doomed)
 		begin_anew(upload);
+	input->revises = revises;
 	const size_t first = revises ? 0 : upload->merged_size;
 	input->bytes = upload_read(upload, upload->start + first, SIZE_MAX);
 	if (!upload->doomed)

@@ -108,3 +108,9 @@ test_counts_that_cannot_be_saved_are_rescued() {
 	expect_failure unsaved.profdata profilefs run -o out/OUT -- bash -c './worker 3; rmdir out'
 	assert_eq "$(entries_in spool/*/unsaved.profdata work)" 3
 }
+
+test_an_output_that_is_no_file_is_not_replaced() {
+	mkfifo pipe
+	expect_failure "not a regular file" profilefs run -o pipe -- true
+	[[ -p pipe ]] || fail "the pipe was replaced"
+}

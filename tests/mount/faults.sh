@@ -248,3 +248,56 @@ test_running_out_of_memory_leaves_the_mount_up() {
 	assert_eq "$(statuses)" "refused merged"
 	assert_runs 2
 }
+
+test_a_directory_that_cannot_be_synced_doubles_nothing() {
+	need strace
+	local seconds
+	for seconds in 0 1000; do
+		profilefs merge -o app.profdata "$RUN"
+		mount_in_foreground --commit $seconds
+		strace -f -o /dev/null -p "$DAEMON" -P "$PWD" -e inject=fsync:error=EIO 2>attached &
+		wait_until grep -q attached attached
+		cp "$RUN" mnt/merge
+		expect_failure "Input/output error" sync mnt/merge
+		expect_failure "Input/output error" sync mnt/merge
+		assert_runs 2
+		kill $!
+		wait $! || true
+		assert_eq "$(profilefs unmount mnt)" "1 merged, 0 partial, 0 refused, 0 empty"
+		wait "$DAEMON"
+		rm attached
+	done
+}
+
+has_waiter() {
+	grep -q -- "-> FLOCK .* $DAEMON " /proc/locks
+}
+
+test_a_deferred_partial_input_survives_another_writer() {
+	{ text_record f 1 1 && text_record g 1 1; } | profilefs merge -o app.profdata -
+	{ text_record f 1 1 && text_record g 1 2; } | profilefs merge -o replacement -
+	{ text_record f 1 7 7 && text_record g 1 100; } >clashing
+	mount_in_foreground --commit 1000
+	exec 3>.app.profdata.profilefs-tmp
+	flock 3
+	cp clashing mnt/merge 3>&- &
+	wait_until has_waiter
+	mv replacement app.profdata
+	exec 3>&-
+	wait $!
+	assert_eq "$(entries_in app.profdata g) $(statuses)" "102 partial"
+	assert_eq "$(entries_in app.profdata.rejected/*.proftext f)" 7
+}
+
+test_a_last_save_that_fails_sets_the_merges_aside() {
+	profilefs merge -o app.profdata "$RUN"
+	mount_in_foreground --commit 1000 2>messages
+	cp "$RUN" mnt/merge
+	gzip -c "$RUN" >app.profdata
+	kill -TERM "$DAEMON"
+	local status=0
+	wait "$DAEMON" || status=$?
+	assert_eq $status 1
+	assert_contains "$(<messages)" "the unsaved merges are in"
+	assert_eq "$(entries_in app.profdata.rejected/*unsaved.profdata)" 10
+}

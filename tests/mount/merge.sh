@@ -203,6 +203,7 @@ test_what_cannot_be_mounted_is_named() {
 	expect_failure "mount point nowhere: No such file" profilefs "$RUN" nowhere
 	expect_failure "Not a directory" profilefs "$RUN" cut.profdata
 	expect_status 2 "not supported" profilefs "$RUN" mnt -o frobnicate
+	expect_status 2 "not supported" profilefs "$RUN" mnt -o max_read=131072
 	expect_status 2 "cannot go with" profilefs "$RUN" mnt --read-only --create
 	expect_status 2 "expected a profile and a mount point" profilefs "$RUN"
 	expect_failure "not a profilefs mount" profilefs unmount mnt
@@ -213,4 +214,57 @@ test_without_fuse_the_message_says_so() {
 	mkdir mnt
 	# shellcheck disable=SC2016 # The inner shell expands it.
 	expect_failure "there is no /dev/fuse" unshare -m bash -c 'mount -t tmpfs none /dev && profilefs "$0" mnt' "$RUN"
+}
+
+test_a_childs_close_does_not_cut_its_parents_input() {
+	need perl
+	mount_new
+	# shellcheck disable=SC2016 # It is Perl.
+	perl -e 'open(my $out, ">", "mnt/merge") or die; syswrite($out, "f\n1\n1\n12");
+		system("true"); syswrite($out, "345\n"); close($out) or die'
+	assert_eq "$(cat mnt/functions/f/counters) $(statuses)" "12345 merged"
+	rm app.profdata
+	profilefs unmount mnt
+	mount_new
+	{ echo :ir && text_record f 1 5 | cat; } >mnt/merge
+	assert_eq "$(value_of kind mnt/info) $(statuses)" "ir merged"
+}
+
+test_a_refused_revision_leaves_the_row_of_what_was_merged() {
+	need perl
+	mount_new
+	# shellcheck disable=SC2016 # It is Perl.
+	perl -e 'open(my $out, "+>", "mnt/merge") or die; syswrite($out, "f\n1\n1\n5\n");
+		open(my $twin, ">&", $out) or die; close($twin) or die;
+		sysseek($out, 6, 0); syswrite($out, "6"); close($out) and die'
+	assert_eq "$(cat mnt/functions/f/counters) $(statuses)" "5 merged refused"
+}
+
+test_the_temporary_file_is_never_wider_than_the_profile() {
+	need strace
+	profilefs merge -o out "$RUN"
+	chmod 600 out
+	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 strace -f -o calls profilefs merge -o out "$RUN"
+	assert_matches "$(grep 'profilefs-tmp.*O_CREAT' calls)" '0600\) = [0-9]+$'
+}
+
+test_an_output_inside_a_mount_is_refused_if_it_is_saved_repeatedly() {
+	mount_new
+	expect_failure "count it again" profilefs run -o mnt/incoming/x.profdata -- true
+	mkdir second
+	expect_failure "count it again" profilefs "$RUN" second --output mnt/incoming/x.profdata
+}
+
+test_mounting_with_closed_streams_or_under_nohup() {
+	need_fuse
+	mkdir mnt
+	profilefs app.profdata mnt --create <&- >&-
+	cp "$RUN" mnt/merge
+	profilefs unmount mnt
+	trap '' HUP
+	mount_in_foreground
+	kill -HUP "$DAEMON"
+	cp "$RUN" mnt/merge
+	cp "$RUN" mnt/merge
+	assert_runs 3
 }

@@ -115,3 +115,27 @@ notify_on_change() {
 test_the_kernel_hears_of_rights_only_when_they_change() {
 	in_public notify_on_change
 }
+
+revoke_a_writer() {
+	chown 1001:2001 app.profdata
+	chmod 664 app.profdata
+	profilefs app.profdata mnt -o allow_other
+	as 1002:2001 mkdir mnt/incoming/mine
+	as 1002:2001 cp run mnt/incoming/mine/
+	change chmod 644 app.profdata
+	expect_failure "Permission denied" as 1002:2001 cp run mnt/incoming/mine/
+}
+
+test_a_folder_does_not_outlast_its_makers_right_to_merge() {
+	in_public revoke_a_writer
+}
+
+test_an_acl_is_kept_and_closes_the_rejected_files() {
+	need setfacl
+	mount_one_run
+	setfacl -m u:1005:r,g::-,o::- app.profdata
+	cp "$RUN" mnt/merge
+	assert_contains "$(getfacl -n app.profdata)" $'user:1005:r--\ngroup::---'
+	expect_failure "Invalid argument" cp "$INSTR/ir-22.profraw" mnt/incoming/
+	assert_eq "$(stat -c %a app.profdata.rejected/*.profraw)" 600
+}
