@@ -5,50 +5,11 @@
 
 #include <profilefs/lines.h>
 
-/** Ends an attempt. True if it reached the failing allocation, and so has to be repeated. */
-static bool ran_out(bool succeeded, const struct pfs_error *err)
-{
-	const bool reached = allocation_failed();
-	assert_int_equal(succeeded, !reached);
-	if (reached)
-		assert_int_equal(err->code, PFS_NO_MEMORY);
-	return reached;
-}
-
 static void decoding_fails_cleanly(void **state)
 {
 	(void)state;
-	for (const char *const *name = instr_fixtures; *name; name++) {
-		const struct pfs_bytes bytes = instr_fixture(*name);
-		for (size_t attempt = 1;; attempt++) {
-			struct pfs_error err;
-			fail_allocation(attempt);
-			PFS_AUTO(pfs_profile_cleanup) struct pfs_profile *profile =
-				pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, &err);
-			if (!ran_out(profile != NULL, &err)) {
-				assert_true(attempt > 1);
-				break;
-			}
-		}
-	}
-}
-
-static void sweep_encoding(const struct pfs_profile *profile,
-			   const struct pfs_write_options *options)
-{
-	for (size_t attempt = 1;; attempt++) {
-		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
-		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
-		struct pfs_error err;
-		fail_allocation(attempt);
-		const bool written = pfs_profile_encode(profile, options, &out, &notes, &err) &&
-				     pfs_buffer_check(&notes, &err);
-		if (!ran_out(written, &err)) {
-			unit_assert_same(pfs_buffer_bytes(&out),
-					 unit_write(profile, options, NULL));
-			return;
-		}
-	}
+	for (const char *const *name = instr_fixtures; *name; name++)
+		sweep_decoding(instr_fixture(*name));
 }
 
 static void encoding_fails_cleanly(void **state)

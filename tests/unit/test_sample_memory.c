@@ -4,16 +4,6 @@
 
 #include <profilefs/sample.h>
 
-/** Ends an attempt. True if it reached the failing allocation, and so has to be repeated. */
-static bool ran_out(bool succeeded, const struct pfs_error *err)
-{
-	const bool reached = allocation_failed();
-	assert_int_equal(succeeded, !reached);
-	if (reached)
-		assert_int_equal(err->code, PFS_NO_MEMORY);
-	return reached;
-}
-
 static const char *const fixtures[] = {
 	"contexts.txt",	   "vtables.txt",	  "plain.raw",	"plain.compact", "plain-zlib.ext",
 	"plain-flags.ext", "contexts-llvm13.ext", "probes.ext", "plain-3.gcov",
@@ -22,38 +12,8 @@ static const char *const fixtures[] = {
 static void decoding_fails_cleanly(void **state)
 {
 	(void)state;
-	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++) {
-		const struct pfs_bytes bytes = unit_fixture("sample", fixtures[i]);
-		for (size_t attempt = 1;; attempt++) {
-			struct pfs_error err;
-			fail_allocation(attempt);
-			PFS_AUTO(pfs_profile_cleanup)
-			struct pfs_profile *profile =
-				pfs_profile_decode(bytes, &(struct pfs_read_options){ 0 }, &err);
-			if (!ran_out(profile != NULL, &err)) {
-				assert_true(attempt > 1);
-				break;
-			}
-		}
-	}
-}
-
-static void sweep_encoding(const struct pfs_profile *profile,
-			   const struct pfs_write_options *options)
-{
-	for (size_t attempt = 1;; attempt++) {
-		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer out = { 0 };
-		PFS_AUTO(pfs_buffer_deinit) struct pfs_buffer notes = { 0 };
-		struct pfs_error err;
-		fail_allocation(attempt);
-		const bool written = pfs_profile_encode(profile, options, &out, &notes, &err) &&
-				     pfs_buffer_check(&notes, &err);
-		if (!ran_out(written, &err)) {
-			unit_assert_same(pfs_buffer_bytes(&out),
-					 unit_write(profile, options, NULL));
-			return;
-		}
-	}
+	for (size_t i = 0; i < PFS_COUNT_OF(fixtures); i++)
+		sweep_decoding(unit_fixture("sample", fixtures[i]));
 }
 
 static void encoding_fails_cleanly(void **state)
