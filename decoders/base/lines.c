@@ -28,14 +28,17 @@ static struct pfs_text skip_byte_order_mark(struct pfs_text text)
 struct pfs_lines pfs_lines_of(struct pfs_bytes bytes)
 {
 	const struct pfs_text text = { (const char *)bytes.data, bytes.size };
-	return (struct pfs_lines){ skip_byte_order_mark(text), 0 };
+	return (struct pfs_lines){ skip_byte_order_mark(text),
+				   .ends_with_cr =
+					   text.size && !memchr(text.data, '\n', text.size) };
 }
 
 bool pfs_lines_next(struct pfs_lines *lines, struct pfs_text *line)
 {
 	while (lines->rest.size) {
 		const struct pfs_text rest = lines->rest;
-		const char *newline = memchr(rest.data, '\n', rest.size);
+		const char *newline =
+			memchr(rest.data, lines->ends_with_cr ? '\r' : '\n', rest.size);
 		const size_t size = newline ? (size_t)(newline - rest.data) + 1 : rest.size;
 		// Files joined by cat have a mark at each seam.
 		*line = trim_end(skip_byte_order_mark(pfs_text_slice(rest, 0, size)));

@@ -163,8 +163,7 @@ static size_t write_traces(const struct text_writer *writer, struct pfs_buffer *
 
 static bool can_hold(struct pfs_text name)
 {
-	struct pfs_lines lines =
-		pfs_lines_of((struct pfs_bytes){ (const uint8_t *)name.data, name.size });
+	struct pfs_lines lines = { name };
 	struct pfs_text read_back;
 	return pfs_lines_next(&lines, &read_back) && pfs_text_trim(read_back).size == name.size &&
 	       !memchr(name.data, '\0', name.size);

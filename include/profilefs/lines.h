@@ -6,7 +6,8 @@
 
 struct pfs_lines {
 	struct pfs_text rest;
-	uint64_t number; /**< Of the line last returned, from 1. */
+	uint64_t number;   /**< Of the line last returned, from 1. */
+	bool ends_with_cr; /**< The text has no line feed at all. */
 };
 
 /** Starts after the UTF-8 byte order mark, if there is one. */

@@ -141,3 +141,13 @@ test_names_stay_text_in_messages() {
 	expect_status 0 'evil\x1b[2Jname' profilefs merge -o OUT a b*
 	assert_not_contains "$OUTPUT" $'\e'
 }
+
+test_lines_may_end_with_a_carriage_return_alone() {
+	local file
+	profilefs merge --text -o counters "$INSTR/ir-22.profraw"
+	for file in counters "$DATA/sample/plain.txt" "$DATA/memprof/named.yaml"; do
+		tr '\n' '\r' <"$file" >saved
+		printf '# a list\rsaved\r' >list
+		assert_same <(profilefs merge -o - -f list | od -An) <(profilefs merge -o - "$file" | od -An)
+	done
+}
