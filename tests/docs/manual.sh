@@ -48,3 +48,17 @@ test_completion() {
 	mount_profile my.proftext "my mount"
 	assert_eq "$(completions unmount "$PWD/m")" "$PWD/my mount"
 }
+
+test_the_readmes_transcript_is_real() {
+	need_fuse
+	need_llvm 22
+	cp "$ROOT/docs/example/wordfreq.c" .
+	sed -n '/^```console/,/^```$/p' "$ROOT/README.md" | sed '1d; $d' >shown
+	local command
+	sed -n 's/^\$ //p' shown | while read -r command; do
+		echo "\$ $command"
+		eval "${command/clang-22/$CLANG}" 2>&1
+	done >real
+	assert_contains "$(<shown)" "mnt/merge"
+	assert_same shown real
+}
