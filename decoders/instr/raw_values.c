@@ -95,7 +95,7 @@ static bool name_callees(struct resolver *resolver, const struct pfs_record *rec
 	}
 	const uint8_t *pointer = raw->records.next + raw->record.function_pointer;
 	for (size_t next = 0; next < raw->header.num_records;) {
-		struct pfs_keyed likely[BATCH_SIZE];
+		struct pfs_keyed likely[BATCH_SIZE] = { 0 };
 		size_t count = 0;
 		for (; count < BATCH_SIZE && next < raw->header.num_records; next++) {
 			likely[count] = (struct pfs_keyed){
