@@ -53,6 +53,7 @@ test_the_readmes_transcript_is_real() {
 	need_fuse
 	need_llvm 22
 	cp "$ROOT/docs/example/wordfreq.c" .
+	# shellcheck disable=SC2016 # They are Markdown.
 	sed -n '/^```console/,/^```$/p' "$ROOT/README.md" | sed '1d; $d' >shown
 	local command
 	sed -n 's/^\$ //p' shown | while read -r command; do
