@@ -72,3 +72,15 @@ const struct pfs_format *pfs_format_detect(struct pfs_bytes bytes, struct pfs_er
 	pfs_error_at_offset(err, 0);
 	return NULL;
 }
+
+void pfs_text_shield(struct pfs_buffer *text, const struct pfs_format *format,
+		     struct pfs_text preamble)
+{
+	struct pfs_error ignored;
+	const size_t size = text->size;
+	if (size == 0 || pfs_format_detect(pfs_buffer_bytes(text), &ignored) == format ||
+	    !pfs_buffer_extend(text, preamble.size))
+		return;
+	memmove(text->data + preamble.size, text->data, size);
+	memcpy(text->data, preamble.data, preamble.size);
+}

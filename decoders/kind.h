@@ -32,6 +32,10 @@ struct pfs_kind {
 		       struct pfs_buffer *out, struct pfs_buffer *notes, struct pfs_error *err);
 };
 
+/** A text's first name may pass for the start of another format. If so, puts `preamble` first. */
+void pfs_text_shield(struct pfs_buffer *text, const struct pfs_format *format,
+		     struct pfs_text preamble);
+
 /** NULL-terminated, in the order in which they are tried. */
 extern const struct pfs_format *const pfs_formats[];
 extern const struct pfs_kind *const pfs_kinds[PFS_NUM_KINDS];

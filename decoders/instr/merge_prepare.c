@@ -290,6 +290,8 @@ static bool report_misfits(const struct plan *plan)
 	for (size_t i = 0; i < count; i++)
 		if (!keep_misfit(plan, &first[i]))
 			return pfs_fail_memory(plan->err);
+	pfs_text_shield(&plan->merge->skipped, &pfs_instr_text_format,
+			PFS_TEXT(PFS_FRONT_END_DIRECTIVE));
 	return true;
 }
 

@@ -130,20 +130,6 @@ static bool can_spell(struct pfs_text name, bool in_context)
 	       !(in_context && memmem(name.data, name.size, " @ ", 3));
 }
 
-/** The first function's name may start like another kind of file, as `BZh91AY_init` does. */
-static void shield_first_name(struct pfs_buffer *out)
-{
-	const struct pfs_text comment = PFS_TEXT("# A sample profile\n");
-	struct pfs_error ignored;
-	const size_t size = out->size;
-	if (size == 0 ||
-	    pfs_format_detect(pfs_buffer_bytes(out), &ignored) == &pfs_sample_text_format ||
-	    !pfs_buffer_extend(out, comment.size))
-		return;
-	memmove(out->data + comment.size, out->data, size);
-	memcpy(out->data, comment.data, comment.size);
-}
-
 bool sample_write_text(const struct pfs_sample *sample, struct pfs_buffer *out,
 		       struct pfs_error *err)
 {
@@ -163,6 +149,6 @@ bool sample_write_text(const struct pfs_sample *sample, struct pfs_buffer *out,
 	for (size_t i = 0; i < sample->functions.count; i++)
 		write_function(&writer,
 			       sample_listed_function(&listing, listing.by_total[i].position));
-	shield_first_name(out);
+	pfs_text_shield(out, &pfs_sample_text_format, PFS_TEXT("# A sample profile\n"));
 	return pfs_buffer_check(out, err);
 }

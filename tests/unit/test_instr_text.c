@@ -108,6 +108,18 @@ static void a_name_that_text_would_change_is_refused(void **state)
 	}
 }
 
+static void a_first_name_does_not_pass_for_another_format(void **state)
+{
+	(void)state;
+	static const char *const profiles[] = { ":fe f:1:2 1 1 5", ":fe PERFILE2 1 1 5",
+						":fe --- 1 1 5", ":fe \xa1x 1 1 5" };
+	for (size_t i = 0; i < PFS_COUNT_OF(profiles); i++) {
+		const struct pfs_profile *profile = instr_load(instr_text(profiles[i]));
+		unit_assert_same(instr_write(instr_load(unit_source(unit_text(profile)))),
+				 instr_write(profile));
+	}
+}
+
 static void concatenated_files_merge_in_full_or_are_refused(void **state)
 {
 	(void)state;
@@ -153,6 +165,7 @@ int main(void)
 		UNIT_TEST(text_reads_the_same_however_it_was_saved),
 		UNIT_TEST(numbers_and_directives_in_every_spelling),
 		UNIT_TEST(odd_names_survive),
+		UNIT_TEST(a_first_name_does_not_pass_for_another_format),
 		UNIT_TEST(mentions_that_text_cannot_spell_are_left_out_with_a_note),
 		UNIT_TEST(a_name_that_text_would_change_is_refused),
 		UNIT_TEST(concatenated_files_merge_in_full_or_are_refused),
