@@ -20,6 +20,8 @@ struct function {
 	uint64_t guid;
 	uint64_t hash;
 	const void *records[PFS_NUM_KINDS];
+	/** The function of the same ENTRY in the next view, if catalog_link() has found one. */
+	struct function *successor;
 	bool shares_name; /**< With a function of another hash. */
 	bool shows_hash;  /**< That other's hash is lower, so this ENTRY ends with `#` and the hash.
 			   */
@@ -54,6 +56,12 @@ bool catalog_add_aliases(struct catalog *catalog);
 /** The function with this GUID and the lowest hash, or the one that it is an alias of; or NULL. */
 struct function *catalog_find(const struct catalog *catalog, uint64_t guid);
 struct function *catalog_find_exact(const struct catalog *catalog, uint64_t guid, uint64_t hash);
+
+/** Speeds up the search in `catalog` for a function soon after this position in `other`. */
+void catalog_prefetch(const struct catalog *catalog, const struct catalog *other, size_t position);
+
+/** Sets the successors of the functions in `old`. Both must be complete. */
+void catalog_link(const struct catalog *old, const struct catalog *catalog);
 
 void catalog_deinit(struct catalog *catalog);
 

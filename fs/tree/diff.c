@@ -30,8 +30,8 @@ static void put_share(struct pfs_buffer *out, double share)
 		out->data[out->size - PLACES - 1] = '.';
 }
 
-static void put_row(struct rows *rows, const struct side sides[2], struct function *functions[2],
-		    const char *status)
+static void put_row(struct pfs_buffer *out, const struct side sides[2],
+		    struct function *functions[2], const char *status)
 {
 	uint64_t totals[2] = { 0 };
 	double shares[2] = { 0 };
@@ -45,16 +45,16 @@ static void put_row(struct rows *rows, const struct side sides[2], struct functi
 		status = shares[0] > shares[1] || (shares[0] >= shares[1] && totals[0] > totals[1])
 				 ? "hotter"
 				 : "colder";
-	function_put_entry(rows->out, functions[functions[0] ? 0 : 1]);
+	function_put_entry(out, functions[functions[0] ? 0 : 1]);
 	for (size_t i = 0; i < 2; i++) {
-		pfs_buffer_char(rows->out, '\t');
-		pfs_buffer_decimal(rows->out, totals[i]);
+		pfs_buffer_char(out, '\t');
+		pfs_buffer_decimal(out, totals[i]);
 	}
-	put_share(rows->out, shares[0]);
-	put_share(rows->out, shares[1]);
-	pfs_buffer_char(rows->out, '\t');
-	pfs_buffer_string(rows->out, status);
-	pfs_buffer_char(rows->out, '\n');
+	put_share(out, shares[0]);
+	put_share(out, shares[1]);
+	pfs_buffer_char(out, '\t');
+	pfs_buffer_string(out, status);
+	pfs_buffer_char(out, '\n');
 }
 
 static struct function *twin_in(const struct side *side, const struct function *function)
@@ -71,17 +71,29 @@ static struct function *changed_twin(const struct side *own, const struct side *
 	return twin && twin->guid == function->guid && !twin_in(own, twin) ? twin : NULL;
 }
 
-static void compare_present(struct rows *rows, const void *context)
+static void compare_present(void *context, size_t task, size_t position, struct pfs_buffer *out)
 {
+	(void)task;
 	const struct side *sides = context;
-	struct function *function = rows->function;
+	struct function *function = sides[0].view->catalog.functions.items[position];
+	catalog_prefetch(&sides[1].view->catalog, &sides[0].view->catalog, position);
 	struct function *pair[2] = { function, twin_in(&sides[1], function) };
 	const char *status = NULL;
 	if (!pair[1]) {
 		pair[1] = changed_twin(&sides[0], &sides[1], function);
 		status = pair[1] ? "hash changed" : "added";
 	}
-	put_row(rows, sides, pair, status);
+	put_row(out, sides, pair, status);
+}
+
+static void compare_baseline(void *context, size_t task, size_t position, struct pfs_buffer *out)
+{
+	(void)task;
+	const struct side *sides = context;
+	struct function *old = sides[1].view->catalog.functions.items[position];
+	catalog_prefetch(&sides[0].view->catalog, &sides[1].view->catalog, position);
+	if (!twin_in(&sides[0], old) && !changed_twin(&sides[1], &sides[0], old))
+		put_row(out, sides, (struct function *[]){ NULL, old }, "removed");
 }
 
 struct opening {
@@ -106,16 +118,11 @@ void render_diff(struct rows *rows)
 			return;
 		}
 	}
-	const struct side *sides = opening.sides;
+	// In the order of their files the two sides run side by side, so sorting last is quicker.
 	const size_t start = rows->out->size;
-	render_each_function(rows, compare_present, sides);
-	const size_t end = rows->out->size;
-	const struct catalog *baseline = &sides[1].view->catalog;
-	for (size_t i = 0; i < baseline->functions.count; i++) {
-		struct function *old = baseline->functions.items[i];
-		if (!twin_in(&sides[0], old) && !changed_twin(&sides[1], &sides[0], old))
-			put_row(rows, sides, (struct function *[]){ NULL, old }, "removed");
-	}
-	if (rows->out->size > end)
-		rows_sort_by_function(rows, start);
+	pfs_parallel_append(opening.views[0]->catalog.functions.count, compare_present,
+			    opening.sides, rows->out);
+	pfs_parallel_append(opening.views[1]->catalog.functions.count, compare_baseline,
+			    opening.sides, rows->out);
+	rows_sort_by_function(rows, start);
 }

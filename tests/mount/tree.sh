@@ -127,3 +127,19 @@ test_the_baseline_follows_merges() {
 	assert_contains "$(<mnt/tables/diff.tsv)" $'f\t30\t10\t75.000000\t100.000000\tcolder'
 	assert_eq "$(value_of overlap mnt/summary)" 75.000%
 }
+
+test_a_fully_cached_tree_follows_each_merge() {
+	{ many_functions 300 1 && text_record shared 7 1; } | profilefs merge -o app.profdata -
+	mount_profile app.profdata mnt
+	local round
+	for round in 6 5 4; do
+		grep -r '' mnt/functions >/dev/null
+		# A lower hash takes over the name's plain directory.
+		{ text_record function_$round 1 10 20 && text_record shared $round $round; } >mnt/merge
+		mount_profile app.profdata fresh --read-only
+		assert_same <(cd mnt && grep -r '' functions hot/*/name | sort) \
+			<(cd fresh && grep -r '' functions hot/*/name | sort)
+		assert_eq "$(cat mnt/functions/shared/counters)" $round
+		fusermount3 -u fresh
+	done
+}
