@@ -139,9 +139,7 @@ void catalog_prefetch(const struct catalog *catalog, const struct catalog *other
 {
 	enum { DISTANCE = 12 };
 	if (position + DISTANCE < other->functions.count)
-		pfs_index_prefetch(
-			&catalog->index,
-			pfs_hash_word(other->functions.items[position + DISTANCE]->guid));
+		catalog_expect(catalog, other->functions.items[position + DISTANCE]->guid);
 }
 
 void catalog_link(const struct catalog *old, const struct catalog *catalog)
