@@ -101,7 +101,7 @@ static bool plan_table(struct writer *writer)
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		if (i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(records[i + PREFETCH_DISTANCE].values);
+			pfs_prefetch(records[i + PREFETCH_DISTANCE].values);
 		sizes[i] = 2 * sizeof(uint64_t) + records[i].name_size +
 			   record_size(&records[i], writer->version);
 	}

@@ -29,8 +29,8 @@ static void run_additions(struct application *application)
 	for (size_t i = 0; i < merger->additions.count; i++) {
 		const struct pfs_addition *addition = &merger->additions.items[i];
 		if (i + PREFETCH_DISTANCE < merger->additions.count) {
-			__builtin_prefetch(addition[PREFETCH_DISTANCE].sums);
-			__builtin_prefetch(addition[PREFETCH_DISTANCE].counts);
+			pfs_prefetch(addition[PREFETCH_DISTANCE].sums);
+			pfs_prefetch(addition[PREFETCH_DISTANCE].counts);
 		}
 		application->losses.saturated |=
 			pfs_counters_add(owned(addition->sums), addition->counts, addition->count,
@@ -97,9 +97,9 @@ static void prefetch_ahead(const struct pfs_instr *held, const struct pfs_instr 
 		return;
 	const uint32_t near = merger->particulars.items[i + PREFETCH_DISTANCE];
 	const uint32_t far = merger->particulars.items[i + 2 * (size_t)PREFETCH_DISTANCE];
-	__builtin_prefetch(&incoming->records.items[far].values);
-	__builtin_prefetch(&held->records.items[merger->targets.items[far]].values);
-	__builtin_prefetch(&merger->shapes.items[merger->targets.items[far]]);
+	pfs_prefetch(&incoming->records.items[far].values);
+	pfs_prefetch(&held->records.items[merger->targets.items[far]].values);
+	pfs_prefetch(&merger->shapes.items[merger->targets.items[far]]);
 	pfs_values_prefetch(incoming->records.items[near].values);
 	pfs_values_prefetch(held->records.items[merger->targets.items[near]].values);
 }

@@ -65,7 +65,7 @@ static void check_share(void *context, size_t task)
 	const struct pfs_name *list = check->names->list.items;
 	const size_t end = pfs_share_start(count, task + 1, check->num_tasks);
 	for (size_t i = pfs_share_start(count, task, check->num_tasks); i < end; i++) {
-		__builtin_prefetch(list[PFS_MIN(i + 2, end - 1)].text.data);
+		pfs_prefetch(list[PFS_MIN(i + 2, end - 1)].text.data);
 		if (pfs_guid(list[i].text) != list[i].guid) {
 			check->first_wrong[task] = &list[i];
 			return;

@@ -202,10 +202,10 @@ static void prefetch_ahead(const struct plan *plan, size_t number)
 	uint32_t position;
 	if (!pfs_probe_next(&probe, &position))
 		return;
-	__builtin_prefetch(&plan->held->records.items[position]);
-	__builtin_prefetch(&plan->held->records.items[position].pseudo);
+	pfs_prefetch(&plan->held->records.items[position]);
+	pfs_prefetch(&plan->held->records.items[position].pseudo);
 	if (near->values)
-		__builtin_prefetch(&plan->merger->shapes.items[position]);
+		pfs_prefetch(&plan->merger->shapes.items[position]);
 }
 
 static bool place_records(struct plan *plan)
@@ -231,8 +231,8 @@ static bool place_records(struct plan *plan)
 		}
 		if (in_order && i + FAR_AHEAD < count &&
 		    position + FAR_AHEAD < merger->num_records) {
-			__builtin_prefetch(&merger->shapes.items[position + FAR_AHEAD]);
-			__builtin_prefetch(records[i + FAR_AHEAD].values);
+			pfs_prefetch(&merger->shapes.items[position + FAR_AHEAD]);
+			pfs_prefetch(records[i + FAR_AHEAD].values);
 		}
 		if (!plan_record(plan, i, position))
 			return false;

@@ -107,7 +107,7 @@ static bool name_callees(struct resolver *resolver, const struct pfs_record *rec
 		for (size_t i = 0; i < count; i++) {
 			pfs_index_prefetch(&resolver->callees_by_address,
 					   pfs_hash_word(likely[i].key));
-			__builtin_prefetch(&records[likely[i].position]);
+			pfs_prefetch(&records[likely[i].position]);
 		}
 		for (size_t i = 0; i < count; i++)
 			name_callee(resolver, likely[i].key, records[likely[i].position].guid);
@@ -228,9 +228,8 @@ bool pfs_raw_read_values(struct pfs_cursor *file, const struct raw_profile *raw,
 	for (size_t i = 0; i < sited->numbers.count; i++) {
 		const size_t ahead =
 			numbers[PFS_MIN(i + PREFETCH_DISTANCE, sited->numbers.count - 1)];
-		__builtin_prefetch(raw->records.next + ahead * raw->record.size +
-				   raw->record.num_sites);
-		__builtin_prefetch(&records[ahead].values);
+		pfs_prefetch(raw->records.next + ahead * raw->record.size + raw->record.num_sites);
+		pfs_prefetch(&records[ahead].values);
 		const uint8_t *start = file->next;
 		struct pfs_sites sites[PFS_NUM_VALUE_KINDS];
 		if (!pfs_values_read(file, sites) ||

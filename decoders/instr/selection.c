@@ -86,9 +86,9 @@ static void prefetch_bytes(const void *data, size_t size)
 {
 	enum { CACHE_LINE = 64 };
 	const char *bytes = data;
-	__builtin_prefetch(bytes);
-	__builtin_prefetch(bytes + PFS_MIN(size, CACHE_LINE));
-	__builtin_prefetch(bytes + PFS_MIN(size, 2 * (size_t)CACHE_LINE));
+	pfs_prefetch(bytes);
+	pfs_prefetch(bytes + PFS_MIN(size, CACHE_LINE));
+	pfs_prefetch(bytes + PFS_MIN(size, 2 * (size_t)CACHE_LINE));
 }
 
 void pfs_selection_prefetch(const struct pfs_selection *selection, const struct pfs_keyed *order,
@@ -102,7 +102,7 @@ void pfs_selection_prefetch(const struct pfs_selection *selection, const struct 
 	const size_t far = order[number + 2 * (size_t)DISTANCE].position;
 	const struct pfs_record *near = &records[order[number + DISTANCE].position];
 	prefetch_bytes(&records[far], sizeof(*records) - 1);
-	__builtin_prefetch(&selection->next[far]);
+	pfs_prefetch(&selection->next[far]);
 	prefetch_bytes(near->name, near->name_size);
 	prefetch_bytes(near->counters, near->num_counters * sizeof(uint64_t));
 	pfs_values_prefetch(near->values);

@@ -22,7 +22,7 @@ static inline void pfs_values_prefetch(const uint8_t *block)
 {
 	enum { CACHE_LINE = 64, USUAL_SIZE = 256 };
 	for (size_t at = 0; block && at < USUAL_SIZE; at += CACHE_LINE)
-		__builtin_prefetch(block + at);
+		pfs_prefetch(block + at);
 }
 
 static inline size_t pfs_sites_num_values(const struct pfs_sites *sites)

@@ -126,10 +126,10 @@ static void prefetch_ahead(const struct filesystem *fs, size_t slot)
 	const struct inode *far = fs->inodes.slots.items[slot + 2 * (size_t)DISTANCE];
 	const struct inode *near = fs->inodes.slots.items[slot + DISTANCE];
 	if (far)
-		__builtin_prefetch(&far->tree);
+		pfs_prefetch(&far->tree);
 	if (near && near->role == INODE_TREE && near->tree.node.function) {
-		__builtin_prefetch(&near->tree.node.function->successor);
-		__builtin_prefetch(near->parent);
+		pfs_prefetch(&near->tree.node.function->successor);
+		pfs_prefetch(near->parent);
 	}
 }
 

@@ -106,11 +106,11 @@ static void prefetch_allocs(const struct heap_view *view, struct pfs_memprof_gro
 	const struct pfs_memprof_stack *stacks = view->memprof->stacks.items;
 	for (size_t i = 0; i < PFS_MIN(allocs.count, MOST); i++) {
 		const struct pfs_memprof_alloc *alloc = alloc_at(view, allocs, i);
-		__builtin_prefetch(&alloc->fields[PFS_TOTAL_LIFETIME]);
-		__builtin_prefetch(&alloc->fields[PFS_TOTAL_LIFETIME_DENSITY]);
+		pfs_prefetch(&alloc->fields[PFS_TOTAL_LIFETIME]);
+		pfs_prefetch(&alloc->fields[PFS_TOTAL_LIFETIME_DENSITY]);
 		// Callers mostly come just before their callees.
-		__builtin_prefetch(&stacks[alloc->stack]);
-		__builtin_prefetch(&stacks[alloc->stack - PFS_MIN(alloc->stack, STACKS_PER_LINE)]);
+		pfs_prefetch(&stacks[alloc->stack]);
+		pfs_prefetch(&stacks[alloc->stack - PFS_MIN(alloc->stack, STACKS_PER_LINE)]);
 	}
 }
 

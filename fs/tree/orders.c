@@ -14,8 +14,8 @@ static void spell_share(void *context, size_t task)
 	const struct spelling_job *job = context;
 	const size_t end = pfs_share_start(job->order->count, task + 1, job->num_tasks);
 	for (size_t i = pfs_share_start(job->order->count, task, job->num_tasks); i < end; i++) {
-		__builtin_prefetch(view_function_at(job->view, job->order, PFS_MIN(i + 4, end - 1))
-					   ->name.data);
+		pfs_prefetch(view_function_at(job->view, job->order, PFS_MIN(i + 4, end - 1))
+				     ->name.data);
 		function_has_plain_entry(view_function_at(job->view, job->order, i));
 	}
 }
@@ -67,17 +67,34 @@ static bool sort_by_cookie(const struct view *view, struct order *order)
 	return pfs_sort_by_key(order->items, order->count);
 }
 
-static bool sort_by_falling_total(const struct view *view, struct order *order)
+static void key_by_falling_total(const struct view *view, struct order *order)
 {
 	for (size_t i = 0; i < order->count; i++)
 		order->items[i].key = ~view_total(view, view_function_at(view, order, i));
-	return pfs_sort_by_key(order->items, order->count);
+}
+
+/** Drops the functions whose totals have too few bits for them to be among the hottest. */
+static void drop_cold(struct order *order)
+{
+	size_t by_magnitude[64] = { 0 };
+	for (size_t i = 0; i < order->count; i++)
+		by_magnitude[__builtin_clzll(~order->items[i].key | 1)]++;
+	int lowest = 0;
+	for (size_t count = by_magnitude[0]; count < PFS_MIN(order->count, NUM_HOT_FUNCTIONS);)
+		count += by_magnitude[++lowest];
+	size_t num_kept = 0;
+	for (size_t i = 0; i < order->count; i++)
+		if (__builtin_clzll(~order->items[i].key | 1) <= lowest)
+			order->items[num_kept++] = order->items[i];
+	order->count = num_kept;
 }
 
 /** Equal totals go by ENTRY, which only the candidates need to be sorted by. */
 static bool rank_hottest(const struct view *view, struct order *order)
 {
-	if (!sort_by_falling_total(view, order))
+	key_by_falling_total(view, order);
+	drop_cold(order);
+	if (!pfs_sort_by_key(order->items, order->count))
 		return false;
 	const size_t num_hot = PFS_MIN(order->count, NUM_HOT_FUNCTIONS);
 	size_t num_candidates = num_hot;
@@ -85,7 +102,10 @@ static bool rank_hottest(const struct view *view, struct order *order)
 	       order->items[num_candidates].key == order->items[num_hot - 1].key)
 		num_candidates++;
 	order->count = num_candidates;
-	const bool sorted = sort_by_entry(view, order) && sort_by_falling_total(view, order);
+	if (!sort_by_entry(view, order))
+		return false;
+	key_by_falling_total(view, order);
+	const bool sorted = pfs_sort_by_key(order->items, order->count);
 	order->count = num_hot;
 	return sorted;
 }

@@ -195,7 +195,7 @@ void rows_sort_by_function(struct rows *rows, size_t start)
 		const size_t ahead =
 			order.items[PFS_MIN(i + PREFETCH_DISTANCE, order.count - 1)].position;
 		for (size_t at = 0; at <= fields.items[ahead].size; at += CACHE_LINE)
-			__builtin_prefetch(fields.items[ahead].data + at);
+			pfs_prefetch(fields.items[ahead].data + at);
 		const char *row = fields.items[order.items[i].position].data;
 		pfs_buffer_append(out, row, (size_t)((char *)rawmemchr(row, '\n') - row) + 1);
 	}

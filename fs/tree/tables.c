@@ -20,18 +20,18 @@ static void prefetch_ahead(const struct view *view, const struct order *order, s
 {
 	if (number + 3 * (size_t)PREFETCH_DISTANCE >= order->count)
 		return;
-	__builtin_prefetch(
+	pfs_prefetch(
 		&view->catalog.functions
 			 .items[order->items[number + 3 * (size_t)PREFETCH_DISTANCE].position]);
 	const struct function *far =
 		view_function_at(view, order, number + 2 * (size_t)PREFETCH_DISTANCE);
 	const struct function *near = view_function_at(view, order, number + PREFETCH_DISTANCE);
-	__builtin_prefetch(far);
-	__builtin_prefetch(&far->shows_hash);
-	__builtin_prefetch(near->records[view_main_kind(view)]);
-	__builtin_prefetch(near->name.data);
-	__builtin_prefetch(near->name.data + near->name.size / 2);
-	__builtin_prefetch(near->name.data + near->name.size);
+	pfs_prefetch(far);
+	pfs_prefetch(&far->shows_hash);
+	pfs_prefetch(near->records[view_main_kind(view)]);
+	pfs_prefetch(near->name.data);
+	pfs_prefetch(near->name.data + near->name.size / 2);
+	pfs_prefetch(near->name.data + near->name.size);
 }
 
 static void render_function(void *context, size_t task, size_t number, struct pfs_buffer *out)

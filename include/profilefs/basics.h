@@ -36,6 +36,13 @@ static inline void pfs_free_pointer(void *variable)
 	free(pfs_take_pointer(variable));
 }
 
+/** Any address will do, even one that is not valid. */
+static inline void pfs_prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile(""); // Or gcc drops the calls of a function that does nothing else.
+}
+
 /** Borrowed bytes. */
 struct pfs_bytes {
 	const uint8_t *data;

@@ -64,7 +64,7 @@ static inline void pfs_index_insert(struct pfs_index *index, uint64_t hash, size
 static inline void pfs_index_prefetch(const struct pfs_index *index, uint64_t hash)
 {
 	if (index->slots)
-		__builtin_prefetch(&index->slots[(uint32_t)hash & index->mask]);
+		pfs_prefetch(&index->slots[(uint32_t)hash & index->mask]);
 }
 
 static inline struct pfs_probe pfs_index_probe(const struct pfs_index *index, uint64_t hash)
