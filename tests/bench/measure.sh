@@ -30,9 +30,9 @@ unmount_tree() {
 }
 
 # best ATTEMPT...: prints the fastest measurement of an attempt, which is a command that calls
-# clock. Slow attempts vary little, so none starts after the third second.
+# clock. Slow attempts vary little, so none starts after PATIENCE seconds.
 best() {
-	local attempt deadline=$((SECONDS + 3))
+	local attempt deadline=$((SECONDS + ${PATIENCE:-3}))
 	for ((attempt = 0; attempt < RUNS && SECONDS < deadline; attempt++)); do
 		PEAK=0
 		"$@" >&2

@@ -85,7 +85,7 @@ merging_ten_times() {
 	local small large
 	small=$(input pgo) large=$(input pgo-10x)
 	reference clock profilefs merge -o ours "$small"
-	ours clock profilefs merge -o ours "$large"
+	PATIENCE=30 ours clock profilefs merge -o ours "$large"
 	same_profile instr ours "$(input pgo-10x.profdata)"
 	print_row
 }
@@ -109,7 +109,8 @@ copying_one() {
 	local profile run
 	profile=$(input pgo.profdata) run=$(input "$1")/0000.profraw
 	reference_merge "$profile" "$run"
-	ours copy_one "$profile" "$run" "$2"
+	# Filling the caches takes far longer than what is timed.
+	PATIENCE=$((3 + $2 / 2)) ours copy_one "$profile" "$run" "$2"
 	same_profile instr ours theirs
 	print_row
 }
