@@ -112,7 +112,8 @@ static void a_first_name_does_not_pass_for_another_format(void **state)
 {
 	(void)state;
 	static const char *const profiles[] = { ":fe f:1:2 1 1 5", ":fe PERFILE2 1 1 5",
-						":fe --- 1 1 5", ":fe \xa1x 1 1 5" };
+						":fe --- 1 1 5", ":fe \xa1x 1 1 5",
+						":fe\n\n\n\n\n \003x 1 1 5" };
 	for (size_t i = 0; i < PFS_COUNT_OF(profiles); i++) {
 		const struct pfs_profile *profile = instr_load(instr_text(profiles[i]));
 		unit_assert_same(instr_write(instr_load(unit_source(unit_text(profile)))),
