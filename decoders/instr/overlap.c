@@ -4,7 +4,7 @@
 #include <profilefs/parallel.h>
 
 struct side {
-	_Alignas(64) const struct pfs_instr *instr;
+	_Alignas(PFS_CACHE_LINE) const struct pfs_instr *instr;
 	double total;
 	struct pfs_error err;
 };

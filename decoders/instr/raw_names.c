@@ -9,7 +9,7 @@ enum { BYTES_PER_TASK = 64 << 10, LONG_NAME_SIZE = 96 };
 
 /** A run of chunks that one task inflates, and the new names that it finds in them. */
 struct share {
-	_Alignas(64) struct pfs_cursor chunks;
+	_Alignas(PFS_CACHE_LINE) struct pfs_cursor chunks;
 	const struct pfs_index *known;
 	/** Indexed by pfs_hash_bytes(): every unit that uses an inline function repeats its name.
 	 */

@@ -82,15 +82,6 @@ void pfs_selection_deinit(struct pfs_selection *selection)
 	free(selection->dropped);
 }
 
-static void prefetch_bytes(const void *data, size_t size)
-{
-	enum { CACHE_LINE = 64 };
-	const char *bytes = data;
-	pfs_prefetch(bytes);
-	pfs_prefetch(bytes + PFS_MIN(size, CACHE_LINE));
-	pfs_prefetch(bytes + PFS_MIN(size, 2 * (size_t)CACHE_LINE));
-}
-
 void pfs_selection_prefetch(const struct pfs_selection *selection, const struct pfs_keyed *order,
 			    size_t number)
 {
@@ -101,9 +92,9 @@ void pfs_selection_prefetch(const struct pfs_selection *selection, const struct 
 	const struct pfs_record *records = selection->instr->records.items;
 	const size_t far = order[number + 2 * (size_t)DISTANCE].position;
 	const struct pfs_record *near = &records[order[number + DISTANCE].position];
-	prefetch_bytes(&records[far], sizeof(*records) - 1);
+	pfs_prefetch_bytes(&records[far], sizeof(*records) - 1);
 	pfs_prefetch(&selection->next[far]);
-	prefetch_bytes(near->name, near->name_size);
-	prefetch_bytes(near->counters, near->num_counters * sizeof(uint64_t));
+	pfs_prefetch_bytes(near->name, near->name_size);
+	pfs_prefetch_bytes(near->counters, near->num_counters * sizeof(uint64_t));
 	pfs_values_prefetch(near->values);
 }

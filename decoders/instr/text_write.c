@@ -124,7 +124,7 @@ struct text_writer {
 	/** The selected names, for the targets and traces that mention them. */
 	struct pfs_names names;
 	struct {
-		_Alignas(64) size_t num_nameless;
+		_Alignas(PFS_CACHE_LINE) size_t num_nameless;
 		struct pfs_text unfit_name;
 	} tasks[PFS_MAX_THREADS];
 };

@@ -20,8 +20,8 @@ static inline size_t pfs_values_size(const uint8_t *block)
 
 static inline void pfs_values_prefetch(const uint8_t *block)
 {
-	enum { CACHE_LINE = 64, USUAL_SIZE = 256 };
-	for (size_t at = 0; block && at < USUAL_SIZE; at += CACHE_LINE)
+	enum { USUAL_SIZE = 256 };
+	for (size_t at = 0; block && at < USUAL_SIZE; at += PFS_CACHE_LINE)
 		pfs_prefetch(block + at);
 }
 

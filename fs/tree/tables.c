@@ -29,9 +29,7 @@ static void prefetch_ahead(const struct view *view, const struct order *order, s
 	pfs_prefetch(far);
 	pfs_prefetch(&far->shows_hash);
 	pfs_prefetch(near->records[view_main_kind(view)]);
-	pfs_prefetch(near->name.data);
-	pfs_prefetch(near->name.data + near->name.size / 2);
-	pfs_prefetch(near->name.data + near->name.size);
+	pfs_prefetch_bytes(near->name.data, near->name.size);
 }
 
 static void render_function(void *context, size_t task, size_t number, struct pfs_buffer *out)

@@ -36,11 +36,22 @@ static inline void pfs_free_pointer(void *variable)
 	free(pfs_take_pointer(variable));
 }
 
+#define PFS_CACHE_LINE ((size_t)64)
+
 /** Any address will do, even one that is not valid. */
 static inline void pfs_prefetch(const void *address)
 {
 	__builtin_prefetch(address);
 	__asm__ volatile(""); // Or gcc drops the calls of a function that does nothing else.
+}
+
+/** Fetches the start of a range. The processor goes on by itself once that is read. */
+static inline void pfs_prefetch_bytes(const void *data, size_t size)
+{
+	const char *bytes = data;
+	pfs_prefetch(bytes);
+	pfs_prefetch(bytes + PFS_MIN(size, PFS_CACHE_LINE));
+	pfs_prefetch(bytes + PFS_MIN(size, 2 * PFS_CACHE_LINE));
 }
 
 /** Borrowed bytes. */
