@@ -70,6 +70,26 @@ void pfs_parallel(size_t num_tasks, void (*task)(void *context, size_t number), 
 	}
 }
 
+struct sharing {
+	size_t count;
+	size_t num_tasks;
+	pfs_share_handler *handle;
+	void *context;
+};
+
+static void handle_share(void *context, size_t task)
+{
+	const struct sharing *job = context;
+	job->handle(job->context, task, pfs_share_start(job->count, task, job->num_tasks),
+		    pfs_share_start(job->count, task + 1, job->num_tasks));
+}
+
+void pfs_parallel_shares(size_t count, size_t min_share, pfs_share_handler *handle, void *context)
+{
+	struct sharing job = { count, pfs_num_tasks(count, min_share), handle, context };
+	pfs_parallel(job.num_tasks, handle_share, &job);
+}
+
 /** Each task writes a run of the items. The first writes straight into the result. */
 struct appending {
 	size_t count;

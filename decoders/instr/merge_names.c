@@ -54,17 +54,14 @@ static bool name_from_section(const struct pfs_instr *held, const struct pfs_pac
 
 struct guid_check {
 	const struct pfs_names *names;
-	size_t num_tasks;
 	const struct pfs_name *first_wrong[PFS_MAX_THREADS];
 };
 
-static void check_share(void *context, size_t task)
+static void check_share(void *context, size_t task, size_t first, size_t end)
 {
 	struct guid_check *check = context;
-	const size_t count = check->names->list.count;
 	const struct pfs_name *list = check->names->list.items;
-	const size_t end = pfs_share_start(count, task + 1, check->num_tasks);
-	for (size_t i = pfs_share_start(count, task, check->num_tasks); i < end; i++) {
+	for (size_t i = first; i < end; i++) {
 		pfs_prefetch(list[PFS_MIN(i + 2, end - 1)].text.data);
 		if (pfs_guid(list[i].text) != list[i].guid) {
 			check->first_wrong[task] = &list[i];
@@ -76,9 +73,9 @@ static void check_share(void *context, size_t task)
 /** An indexed input states its GUIDs. A damaged name would stick to the function for good. */
 static bool check_guids(const struct pfs_names *names, const uint8_t *file, struct pfs_error *err)
 {
-	struct guid_check check = { names, pfs_num_tasks(names->list.count, NAMES_PER_TASK) };
-	pfs_parallel(check.num_tasks, check_share, &check);
-	for (size_t task = 0; task < check.num_tasks; task++) {
+	struct guid_check check = { names };
+	pfs_parallel_shares(names->list.count, NAMES_PER_TASK, check_share, &check);
+	for (size_t task = 0; task < PFS_COUNT_OF(check.first_wrong); task++) {
 		const struct pfs_name *wrong = check.first_wrong[task];
 		if (wrong)
 			return pfs_fail_at(err, PFS_MALFORMED,

@@ -33,29 +33,24 @@ bool file_read_some(int fd, size_t size, struct pfs_buffer *content, size_t *num
 struct shared_read {
 	int fd;
 	uint8_t *room;
-	size_t size;
-	size_t num_tasks;
-	bool complete[PFS_MAX_THREADS];
+	bool fell_short[PFS_MAX_THREADS];
 };
 
-static void read_share(void *context, size_t number)
+static void read_share(void *context, size_t task, size_t next, size_t end)
 {
 	struct shared_read *job = context;
-	size_t next = pfs_share_start(job->size, number, job->num_tasks);
-	const size_t end = pfs_share_start(job->size, number + 1, job->num_tasks);
 	for (ssize_t got = 1; next < end && got > 0; next += got > 0 ? (size_t)got : 0)
 		got = pread(job->fd, job->room + next, end - next, (off_t)next);
-	job->complete[number] = next == end;
+	job->fell_short[task] = next != end;
 }
 
 /** Copying a large file is mostly page faults, which threads share well. */
 static void read_in_parallel(int fd, size_t size, struct pfs_buffer *content)
 {
-	struct shared_read job = { fd, content->data + content->size, size,
-				   pfs_num_tasks(size, BYTES_PER_TASK) };
-	pfs_parallel(job.num_tasks, read_share, &job);
-	for (size_t i = 0; i < job.num_tasks; i++)
-		if (!job.complete[i])
+	struct shared_read job = { fd, content->data + content->size };
+	pfs_parallel_shares(size, BYTES_PER_TASK, read_share, &job);
+	for (size_t i = 0; i < PFS_COUNT_OF(job.fell_short); i++)
+		if (job.fell_short[i])
 			return; // Reading in order will find the end, or the error.
 	if (lseek(fd, (off_t)size, SEEK_SET) >= 0)
 		content->size += size;

@@ -6,14 +6,13 @@
 struct spelling_job {
 	const struct view *view;
 	const struct order *order;
-	size_t num_tasks;
 };
 
-static void spell_share(void *context, size_t task)
+static void spell_share(void *context, size_t task, size_t first, size_t end)
 {
+	(void)task;
 	const struct spelling_job *job = context;
-	const size_t end = pfs_share_start(job->order->count, task + 1, job->num_tasks);
-	for (size_t i = pfs_share_start(job->order->count, task, job->num_tasks); i < end; i++) {
+	for (size_t i = first; i < end; i++) {
 		pfs_prefetch(view_function_at(job->view, job->order, PFS_MIN(i + 4, end - 1))
 				     ->name.data);
 		function_has_plain_entry(view_function_at(job->view, job->order, i));
@@ -24,8 +23,8 @@ static void spell_share(void *context, size_t task)
 static void spell_all(const struct view *view, const struct order *order)
 {
 	enum { FUNCTIONS_PER_TASK = 2048 };
-	struct spelling_job job = { view, order, pfs_num_tasks(order->count, FUNCTIONS_PER_TASK) };
-	pfs_parallel(job.num_tasks, spell_share, &job);
+	pfs_parallel_shares(order->count, FUNCTIONS_PER_TASK, spell_share,
+			    &(struct spelling_job){ view, order });
 }
 
 static bool sort_by_entry(const struct view *view, struct order *order)

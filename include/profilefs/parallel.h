@@ -24,6 +24,12 @@ static inline size_t pfs_share_start(size_t count, size_t task, size_t num_tasks
  */
 void pfs_parallel(size_t num_tasks, void (*task)(void *context, size_t number), void *context);
 
+/** Handles items `first` to `end` - 1. Each call has its own `task`, below PFS_MAX_THREADS. */
+typedef void pfs_share_handler(void *context, size_t task, size_t first, size_t end);
+
+/** Splits `count` items evenly, among as many threads as get at least `min_share` each. */
+void pfs_parallel_shares(size_t count, size_t min_share, pfs_share_handler *handle, void *context);
+
 /** Appends one item's bytes. Calls with the same `task`, below PFS_MAX_THREADS, never overlap. */
 typedef void pfs_item_appender(void *context, size_t task, size_t item, struct pfs_buffer *out);
 
