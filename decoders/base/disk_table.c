@@ -147,7 +147,6 @@ struct table_writer {
 	uint64_t mask;
 	uint64_t *buckets;
 	struct pfs_buffer *out;
-	size_t num_tasks;
 	/** Where each task begins, and the last one ends. */
 	size_t first_items[PFS_MAX_THREADS + 1];
 	size_t offsets[PFS_MAX_THREADS + 1];
@@ -192,10 +191,10 @@ static void write_chains_in_parallel(struct table_writer *writer)
 {
 	enum { ITEMS_PER_TASK = 4000 };
 	const struct pfs_disk_items *items = writer->items;
-	writer->num_tasks = pfs_num_tasks(items->count, ITEMS_PER_TASK);
+	const size_t num_tasks = pfs_num_tasks(items->count, ITEMS_PER_TASK);
 	size_t offset = writer->out->size, next = 0;
-	for (size_t task = 0; task <= writer->num_tasks; task++) {
-		while (next < pfs_share_start(items->count, task, writer->num_tasks)) {
+	for (size_t task = 0; task <= num_tasks; task++) {
+		while (next < pfs_share_start(items->count, task, num_tasks)) {
 			offset += sizeof(uint16_t);
 			for (const size_t end = chain_end(writer, next); next < end; next++)
 				offset += sizeof(uint64_t) +
@@ -208,7 +207,7 @@ static void write_chains_in_parallel(struct table_writer *writer)
 	const size_t rest = (size_t)(writer->mask + 1) * sizeof(uint64_t) + (64 << 10);
 	if (!pfs_buffer_reserve(writer->out, offset - writer->out->size + rest))
 		return;
-	pfs_parallel(writer->num_tasks, write_share, writer);
+	pfs_parallel(num_tasks, write_share, writer);
 	writer->out->size = offset;
 }
 

@@ -162,7 +162,7 @@ static inline bool take_counters(struct reader *reader, const uint8_t *at,
 	struct stretch *stretch = &reader->unsummed;
 	if (!stretch->size || record->counters != stretch->counters + stretch->size ||
 	    (!bytes && in_file != stretch->in_file + stretch->size)) {
-		if (stretch->size && !sum_stretch(reader))
+		if (!sum_stretch(reader))
 			return false;
 		*stretch = (struct stretch){ record->counters, in_file, 0,
 					     reader->instr->records.count };
@@ -237,7 +237,7 @@ static bool read_records(struct reader *reader)
 		reader->sited.numbers.count += pfs_raw_has_sites(raw, at);
 		instr->records.count++;
 	}
-	return !reader->unsummed.size || sum_stretch(reader);
+	return sum_stretch(reader);
 }
 
 static bool read_probes(struct reader *reader, const struct pfs_correlation *correlation)

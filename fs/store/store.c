@@ -345,21 +345,29 @@ static bool save_at_once(struct store *store, struct input *input)
 	return true;
 }
 
+static bool add_to_sum(struct store *store, struct input *input)
+{
+	const bool lock = store->options.source && !store->options.deferred;
+	const bool holds_lock = lock && store->needs_commit;
+	return !input_failed(input) && (holds_lock || catch_up(store, lock, &input->err)) &&
+	       input_merge_into(input, &store->rules, store->sum);
+}
+
+/** Leaves an input that `sum` has for the next commit, unless it could be lost before then. */
+static bool arrange_saving(struct store *store, struct input *input)
+{
+	if (store->options.source && store->options.deferred && !record_unsaved(store, input))
+		return save_at_once(store, input);
+	store->needs_commit = true;
+	set_num_unsaved(store, store->num_unsaved + 1);
+	return true;
+}
+
 bool store_merge(struct store *store, struct input *input)
 {
-	const bool shares_output = store->options.source != NULL;
-	const bool lock = shares_output && !store->options.deferred;
-	const bool merged = !input_failed(input) &&
-			    ((lock && store->needs_commit) || catch_up(store, lock, &input->err)) &&
-			    input_merge_into(input, &store->rules, store->sum);
-	const bool can_wait = merged && (!shares_output || lock || record_unsaved(store, input));
-	if (!merged || (!can_wait && !save_at_once(store, input))) {
+	if (!add_to_sum(store, input) || !arrange_saving(store, input)) {
 		store_refuse(store, input);
 		return false;
-	}
-	if (can_wait) {
-		store->needs_commit = true;
-		set_num_unsaved(store, store->num_unsaved + 1);
 	}
 	log_merged(store, input);
 	return true;

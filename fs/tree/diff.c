@@ -6,16 +6,19 @@
 struct side {
 	struct view *view;
 	double grand_total;
+	struct pfs_error err;
 };
 
-static bool side_init(struct side *side, struct view *view, struct pfs_error *err)
+static void open_side(void *sides, size_t number)
 {
-	*side = (struct side){ view };
-	if (!view_list(view, err))
-		return false;
-	for (size_t i = 0; i < view->catalog.functions.count; i++)
-		side->grand_total += (double)view_total(view, view->catalog.functions.items[i]);
-	return true;
+	struct side *side = (struct side *)sides + number;
+	const struct catalog *catalog = &side->view->catalog;
+	if (!view_list(side->view, &side->err))
+		return;
+	double total = 0;
+	for (size_t i = 0; i < catalog->functions.count; i++)
+		total += (double)view_total(side->view, catalog->functions.items[i]);
+	side->grand_total = total;
 }
 
 /** As a percentage with six places. printf would take most of the table's time. */
@@ -96,33 +99,21 @@ static void compare_baseline(void *context, size_t task, size_t position, struct
 		put_row(out, sides, (struct function *[]){ NULL, old }, "removed");
 }
 
-struct opening {
-	struct view *views[2];
-	struct side sides[2];
-	struct pfs_error errors[2];
-};
-
-static void open_side(void *context, size_t number)
-{
-	struct opening *opening = context;
-	side_init(&opening->sides[number], opening->views[number], &opening->errors[number]);
-}
-
 void render_diff(struct rows *rows)
 {
-	struct opening opening = { { rows->view, rows->view->baseline } };
-	pfs_parallel(2, open_side, &opening);
+	struct side sides[2] = { { rows->view }, { rows->view->baseline } };
+	pfs_parallel(2, open_side, sides);
 	for (size_t i = 0; i < 2; i++) {
-		if (opening.errors[i].code != PFS_OK) {
-			rows_fail(rows, &opening.errors[i]);
+		if (sides[i].err.code != PFS_OK) {
+			rows_fail(rows, &sides[i].err);
 			return;
 		}
 	}
 	// In the order of their files the two sides run side by side, so sorting last is quicker.
 	const size_t start = rows->out->size;
-	pfs_parallel_append(opening.views[0]->catalog.functions.count, compare_present,
-			    opening.sides, rows->out);
-	pfs_parallel_append(opening.views[1]->catalog.functions.count, compare_baseline,
-			    opening.sides, rows->out);
+	pfs_parallel_append(sides[0].view->catalog.functions.count, compare_present, sides,
+			    rows->out);
+	pfs_parallel_append(sides[1].view->catalog.functions.count, compare_baseline, sides,
+			    rows->out);
 	rows_sort_by_function(rows, start);
 }
